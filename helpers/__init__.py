@@ -1,30 +1,17 @@
 """The few things that lessons need and do not teach. No pipeline logic lives here."""
 
-from importlib import import_module
-from typing import Any
+from helpers.errors import expect_failure
+from helpers.exercises import check, trial_pipeline
+from helpers.lesson import start_lesson
+from helpers.metrics import show_metrics
+from helpers.output import show_files
+from helpers.paths import users_path
+from helpers.pictures import show_diagram, show_graph, show_schema, side_by_side
+from helpers.services import new_sandbox, practice_api_url, reachable
+from practice_api.flights_data import real_data
 
-# Imported on first use, so that the command line starts without dlt or IPython.
-_HOMES = {
-    "check": "exercises",
-    "expect_failure": "errors",
-    "new_sandbox": "services",
-    "practice_api_url": "services",
-    "reachable": "services",
-    "real_data": "paths",
-    "show_diagram": "pictures",
-    "show_files": "output",
-    "show_graph": "pictures",
-    "show_metrics": "metrics",
-    "show_schema": "pictures",
-    "side_by_side": "pictures",
-    "start_lesson": "lesson",
-    "trial_pipeline": "exercises",
-    "users_path": "lesson",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'helpers' has no attribute {name!r}")
-    return getattr(import_module(f"helpers.{_HOMES[name]}"), name)
+__all__ = [
+    "check", "expect_failure", "new_sandbox", "practice_api_url", "reachable", "real_data",
+    "show_diagram", "show_files", "show_graph", "show_metrics", "show_schema", "side_by_side",
+    "start_lesson", "trial_pipeline", "users_path",
+]  # fmt: skip

@@ -1,55 +1,56 @@
-"""The exercise check."""
+"""The verdict on an exercise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import Path
 from secrets import token_hex
+from typing import TYPE_CHECKING
 
-import dlt
 from IPython.display import display
 
 from helpers.errors import causes, summary
+
+if TYPE_CHECKING:
+    from dlt import Pipeline
 
 CORRECT, NOT_YET, NOT_ATTEMPTED = "Correct.", "Not yet.", "Not attempted yet."
 _COLOURS = {CORRECT: "#2e9e5b", NOT_YET: "#e08a00", NOT_ATTEMPTED: "#8a8a8a"}
 
 
-def check(*answers: object) -> Callable[[Callable[[], None]], None]:
-    """Decorate a function of asserts: it runs at once, and its verdict is shown.
+def judge(answers: Sequence[object], asserts: Callable[[], None], praise: str | None) -> None:
+    """Show a verdict. The first assert that fails gives the hint.
 
-    The first assert that fails gives the hint; the docstring is the praise. An answer that is
-    still `...`, or that raises NotImplementedError, has not been attempted.
+    An answer that is still `...`, or that raises NotImplementedError, has not been attempted.
     """
+    verdict, message = CORRECT, " ".join((praise or "").split())
+    try:
+        if any(answer is ... for answer in answers):
+            raise NotImplementedError from None
+        asserts()
+    except AssertionError as error:
+        verdict, message = NOT_YET, str(error) or "An assert in your code failed."
+    except Exception as error:
+        cause = causes(error)[-1]
+        verdict, message = NOT_YET, f"Your code raised {summary(cause)}"
+        if type(cause) is NotImplementedError:
+            verdict = NOT_ATTEMPTED
+            message = "Edit the cell above, run it, then run this check again."
+    style = f"border-left: 4px solid {_COLOURS[verdict]}; padding: 4px 10px"
+    html = f'<div style="{style}"><b>{verdict}</b> {escape(message)}</div>'
+    display({"text/plain": f"{verdict} {message}", "text/html": html}, raw=True)
 
-    def judge(asserts: Callable[[], None]) -> None:
-        verdict, message = _verdict(answers, asserts)
-        style = f"border-left: 4px solid {_COLOURS[verdict]}; padding: 4px 10px"
-        html = f'<div style="{style}"><b>{verdict}</b> {escape(message)}</div>'
-        display({"text/plain": f"{verdict} {message}", "text/html": html}, raw=True)
 
-    return judge
+def check(*answers: object) -> Callable[[Callable[[], None]], None]:
+    """For a lesson of your own: decorate a function of asserts, whose docstring is the praise."""
+    return lambda asserts: judge(answers, asserts, asserts.__doc__)
 
 
-def trial_pipeline() -> dlt.Pipeline:
+def trial_pipeline(dataset_name: str = "trial_data") -> "Pipeline":
     """An empty pipeline for a check to try an answer on, apart from the lesson's own."""
+    import dlt
+
     name = f"trial_{token_hex(4)}"
     folder = Path("checks").resolve()
     folder.mkdir(exist_ok=True)
     database = dlt.destinations.duckdb(str(folder / f"{name}.duckdb"))
-    return dlt.pipeline(name, str(folder), destination=database, dataset_name="trial_data")
-
-
-def _verdict(answers: tuple[object, ...], asserts: Callable[[], None]) -> tuple[str, str]:
-    untouched = NOT_ATTEMPTED, "Edit the cell above, run it, then run this check again."
-    if any(answer is ... for answer in answers):
-        return untouched
-    try:
-        asserts()
-    except AssertionError as error:
-        return NOT_YET, str(error)
-    except Exception as error:
-        cause = causes(error)[-1]
-        if type(cause) is NotImplementedError:
-            return untouched
-        return NOT_YET, f"Your code raised {summary(cause)}"
-    return CORRECT, " ".join((asserts.__doc__ or "").split())
+    return dlt.pipeline(name, str(folder), destination=database, dataset_name=dataset_name)

@@ -1,9 +1,5 @@
 """The optional libraries of the heavy lessons."""
 
-import importlib
-import os
-import subprocess
-import sys
 from importlib.metadata import distributions, requires
 
 from packaging.requirements import Requirement
@@ -32,18 +28,9 @@ def pip_command(needed: list[str]) -> str:
 
 
 def require(extra: str) -> None:
-    """Install the extra where a lesson's first cell installed the course; elsewhere, say how."""
-    if not (needed := missing(extra)):
-        return
-    if not os.environ.get("COURSE_INSTALL_EXTRAS"):
+    if needed := missing(extra):
         raise CourseError(
             f"This lesson needs the course's '{extra}' extra. Install it, then restart the kernel:"
             f'\n  in the course folder: python -m pip install ".[{extra}]"'
             f"\n  anywhere else: {pip_command(needed)}"
         )
-    print(f"Installing the '{extra}' extra ...")
-    wanted = [f"{each.name}{each.specifier}" for each in _requirements(extra)]
-    pip = subprocess.run([sys.executable, "-m", "pip", "install", *wanted], capture_output=True)
-    if pip.returncode:
-        raise CourseError(f"pip failed: {pip.stderr.decode(errors='replace')[-900:]}")
-    importlib.invalidate_caches()

@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from dlt.common.pipeline import ExtractInfo, LoadInfo, NormalizeInfo
-from dlt.pipeline.trace import PipelineTrace
 
-StageInfo = ExtractInfo | NormalizeInfo | LoadInfo
-
-
-def show_metrics(info: StageInfo | PipelineTrace, dlt_tables: bool = False) -> None:
+def show_metrics(info: Any, dlt_tables: bool = False) -> None:
     """Show the result of `extract()`, `normalize()` or `load()`, or all three from a trace."""
+    from dlt.common.pipeline import ExtractInfo, NormalizeInfo
+    from dlt.pipeline.trace import PipelineTrace
+
     if isinstance(info, PipelineTrace):
         for stage in (info.last_extract_info, info.last_normalize_info, info.last_load_info):
             if stage is not None:
@@ -50,7 +48,7 @@ def _rows(info: Any, kind: str = "table", load_ids: list[str] | None = None) -> 
     return rows
 
 
-def _loaded_rows(info: LoadInfo) -> Mapping[str, int | None]:
+def _loaded_rows(info: Any) -> Mapping[str, int | None]:
     """Load counts files, not rows, so the rows are those that normalize wrote to these files."""
     jobs = [job for package in info.load_packages for job in package.jobs["completed_jobs"]]
     tables = {job.job_file_info.table_name for job in jobs}

@@ -6,8 +6,3 @@ NO_TELEMETRY = {
     "DAGSTER_DISABLE_TELEMETRY": "1",
     "FASTMCP_CHECK_FOR_UPDATES": "off",
 }
-JUPYTERLAB_OFFLINE = [
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    "--LabApp.news_url=None",
-    "--LabApp.extension_manager=readonly",
-]

@@ -9,7 +9,8 @@ from typing import Any
 import requests
 
 from helpers.errors import CourseError, causes
-from helpers.lesson import users_path
+from helpers.paths import users_path
+from practice_api.errors import CannotServe
 
 USER_AGENT = "dlt-course/0.1 (a course on data ingestion)"
 
@@ -40,9 +41,12 @@ def practice_api_url() -> str:
 
 @cache
 def _started(recording: Path | None) -> str:
-    from helpers.practice_api.server import start_in_background
+    from practice_api.server import start_in_background
 
-    return start_in_background(recording)
+    try:
+        return start_in_background(recording)
+    except CannotServe as error:
+        raise CourseError(str(error)) from None
 
 
 @dataclass(frozen=True)

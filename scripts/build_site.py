@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import nbformat
 from sphinx.cmd.build import build_main
 
-from helpers.commands.lab import copy_course
-from helpers.notebooks import lesson_paths, read, tagged
+from dlt_course.commands.lab import copy_course
+from dlt_course.notebooks import lesson_paths, read, tagged
 from helpers.paths import COURSE, IMAGES
 
 CONF = """

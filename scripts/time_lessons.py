@@ -14,7 +14,7 @@ from pathlib import Path
 import nbformat
 import psutil
 
-from helpers.notebooks import find_lessons, read
+from dlt_course.notebooks import find_lessons, read
 
 DLT_COURSE = shutil.which("dlt-course", path=sysconfig.get_path("scripts")) or "dlt-course"
 

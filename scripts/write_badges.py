@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nbformat
 
-from helpers.notebooks import lesson_paths, read, tagged
+from dlt_course.notebooks import lesson_paths, read, tagged
 from helpers.paths import COURSE
 
 COLAB = "https://colab.research.google.com"

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from helpers.practice_api.server import start_in_background
 from helpers.services import Sandbox
+from practice_api.server import start_in_background
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 import time
@@ -17,8 +18,9 @@ import nbformat
 import papermill
 import psutil
 import pytest
+from nbclient import NotebookClient
 
-from helpers import notebooks
+from dlt_course import notebooks
 from helpers.paths import COURSE, NOTEBOOKS
 
 
@@ -55,9 +57,7 @@ class Run:
     folder: Path
 
     def query(self, database, sql):
-        with duckdb.connect(self.folder / database, read_only=True) as connection:
-            connection.execute("SET timezone = 'UTC'")
-            return connection.execute(sql).fetchall()
+        return query(self.folder / database, sql)
 
     @property
     def text(self):
@@ -82,6 +82,50 @@ def definitions(number, *names):
         return next(text for text in code if f"def {name}(" in text or f"class {name}" in text)
 
     return "\n\n".join(dict.fromkeys(map(defining, names)))
+
+
+def recipe(number):
+    (cell,) = notebooks.tagged(lesson(number), "recipe")
+    return cell.source
+
+
+def run_recipe(number, folder, before="", **env):
+    """Run a lesson's recipe as a plain script in `folder`, where `helpers` cannot be imported.
+
+    `before` is code to put above it, such as a function that the recipe leaves to the reader.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    no_course = "import sys; sys.modules['helpers'] = None"
+    (folder / "job.py").write_text(f"{no_course}\n{before}\n{recipe(number)}", encoding="utf-8")
+    env = os.environ | {"DLT_DATA_DIR": str(folder / "dlt_state"), **env}
+    command = [sys.executable, "job.py"]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
+
+
+def query(database, sql):
+    with duckdb.connect(database, read_only=True) as connection:
+        connection.execute("SET timezone = 'UTC'")
+        return connection.execute(sql).fetchall()
+
+
+@contextmanager
+def kernel(home, env=None):
+    """A live kernel, as a function that runs some code and returns the cell with its outputs."""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
+    client = NotebookClient(notebook, allow_errors=True, coalesce_streams=True)
+
+    def run(source):
+        return client.execute_cell(nbformat.v4.new_code_cell(source), 0)
+
+    client.reset_execution_trackers()
+    env = os.environ | {"COURSE_HOME": str(home), **(env or {})}
+    with client.setup_kernel(cwd=str(NOTEBOOKS), env=env):
+        yield run
+
+
+def error_of(cell):
+    errors = [output for output in cell.outputs if output.output_type == "error"]
+    return "".join(f"{error.ename}: {error.evalue}" for error in errors)
 
 
 def output_text(cell):

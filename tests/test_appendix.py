@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from nbformat.v4 import new_code_cell, new_notebook
 from papermill.exceptions import PapermillExecutionError
 
-from helpers.notebooks import read
+from dlt_course.notebooks import read
 from helpers.paths import COURSE, NOTEBOOKS
 from support import execute, lesson, output_text, server, shared
 from test_every_lesson import ELSEWHERE, first_pass, second_pass

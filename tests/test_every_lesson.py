@@ -1,89 +1,79 @@
-"""Each lesson, run twice in one kernel, far from UTC and without a UTF-8 locale.
+"""Each lesson as a learner may use it, far from UTC and without a UTF-8 locale."""
 
-The first pass tries every wrong answer and then every solution. The second pass leaves the
-exercises alone and runs each loading cell twice. Both must show the stored outputs.
-"""
-
+import os
+import random
 import re
-import tomllib
-from copy import deepcopy
-from pathlib import Path
 
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
-from nbval.plugin import get_sanitize_patterns
 
-from helpers.notebooks import find_lessons, has_tag, read, solution_code, tagged, verdict
-from support import execute, output_text
+from dlt_course.notebooks import find_lessons
+from helpers.cells import read_cells
+from lesson_steps import ELSEWHERE, answers, code_cells, each_cell_twice, runs, shows_the_output_of
+from support import error_of, kernel
 
-TESTS = Path(__file__).parent
-PATTERNS = get_sanitize_patterns((TESTS / "sanitize.cfg").read_text(encoding="utf-8"))
-LOADS = re.compile(r"(?<!subprocess)(?<!asyncio)(?<!json)\.(run|extract|normalize|load)\(")
-ELSEWHERE = {"TZ": "Asia/Kathmandu", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+JUMPS = 30
+JUMPS_THAT_TAKE_THE_ADVICE = 3
+SEED = os.environ.get("JUMP_SEED", "1")
 
-
-def sanitized(cell):
-    text = output_text(cell)
-    for pattern, replacement in PATTERNS:
-        text = re.sub(pattern, replacement, text)
-    return text
+pytestmark = pytest.mark.parametrize("path", find_lessons([]), ids=lambda path: path.stem)
 
 
-def shows_the_output_of(stored):
-    def expectation(cell):
-        assert sanitized(cell) == sanitized(stored), f"in the cell:\n{stored.source}"
-
-    return expectation
-
-
-def says(start, hint=""):
-    def expectation(cell):
-        assert verdict(cell).startswith(start) and hint in verdict(cell), (
-            f"expected '{start} ... {hint}' but got '{verdict(cell)}' from:\n{cell.source}"
-        )
-
-    return expectation
+@pytest.fixture
+def run(tmp_path):
+    with kernel(tmp_path / "work folder", ELSEWHERE) as run:
+        yield run
 
 
-def first_pass(notebook, wrong_answers):
-    number = 0
-    for position, cell in enumerate(notebook.cells):
-        if has_tag(cell, "exercise"):
-            number += 1
-            check, solution = notebook.cells[position + 1 : position + 3]
-            attempts = [wrong for wrong in wrong_answers if wrong["exercise"] == number]
-            assert attempts, f"exercise {number} has no wrong answer in tests/wrong_answers"
-            for wrong in attempts:
-                yield wrong["code"], None
-                yield check.source, says("Not yet.", wrong["hint"])
-            yield solution_code(solution), None
-            yield check.source, says("Correct.")
-            yield check.source, says("Correct.")
-        elif cell.cell_type == "code" and not has_tag(cell, "check"):
-            yield cell.source, shows_the_output_of(cell)
+def test_answers_are_judged_after_the_set_up_alone(path, run):
+    misjudged = []
+    for source, expectation in answers(path):
+        try:
+            expectation(run(source))
+        except AssertionError as error:
+            misjudged.append(str(error))
+    assert not misjudged, "\n\n".join(misjudged)
 
 
-def second_pass(notebook):
-    for cell in notebook.cells:
-        if cell.cell_type != "code":
-            continue
-        yield cell.source, None if has_tag(cell, "counts-runs") else shows_the_output_of(cell)
-        is_loading = has_tag(cell, "loads") or LOADS.search(cell.source)
-        if is_loading and not any(has_tag(cell, tag) for tag in ("run-once", "check")):
-            yield cell.source, None
+def named_in(advice, cells, before):
+    """The cell that a refusal says to start from."""
+    if "Start from the set-up cell" in advice:
+        return 2
+    begins, heading = re.fullmatch(r'OutOfOrder: .* `(.*)`, under "(.*)"\.', advice).groups()
+    (number,) = [
+        number
+        for number, cell in enumerate(cells[:before])
+        if cell.heading == heading and cell.source.splitlines()[0][:60] == begins
+    ]
+    return number
 
 
-@pytest.mark.parametrize("path", find_lessons([]), ids=lambda path: path.stem)
-def test_answers_and_reruns(path, tmp_path):
-    notebook = read(path)
-    assert tagged(notebook, "exercise")
-    wrong_answers = (TESTS / "wrong_answers" / f"{path.stem}.toml").read_text(encoding="utf-8")
-    steps = [*first_pass(notebook, tomllib.loads(wrong_answers)["wrong"]), *second_pass(notebook)]
+@pytest.mark.slow
+def test_any_order_gives_the_stored_output_or_says_where_to_start(path, run):
+    stored, cells, dice = code_cells(path), read_cells(path), random.Random(path.stem + SEED)
 
-    cells = [new_code_cell(source) for source, _ in steps]
-    marathon = new_notebook(cells=cells, metadata=deepcopy(notebook.metadata))
-    executed = execute(marathon, tmp_path / "work folder", env=ELSEWHERE)
+    def check(number, cell):
+        (shows_the_output_of(stored[number]) if number > 2 else runs)(cell)
 
-    for cell, (_, expectation) in zip(executed.cells, steps, strict=True):
-        if expectation:
-            expectation(cell)
+    def jump(times, advice_to_take):
+        for _ in range(times):
+            number = dice.randrange(3, len(stored))
+            print("jump to", number, cells[number].source.splitlines()[0])
+            cell = run(stored[number].source)
+            if not error_of(cell).startswith("OutOfOrder"):
+                check(number, cell)
+            elif advice_to_take:
+                advice_to_take -= 1
+                for each in range(named_in(error_of(cell), cells, number), number + 1):
+                    check(each, run(stored[each].source))
+
+    for source, expectation in each_cell_twice(path):
+        expectation(run(source))
+    jump(JUMPS, JUMPS_THAT_TAKE_THE_ADVICE)
+
+    for setting in sorted(cells[1].binds):
+        run(f"{setting} = 'changed'")
+        assert f"{setting} has changed" in error_of(run(dice.choice(stored[3:]).source))
+        run(stored[1].source)
+
+    runs(run(stored[2].source))  # as after a restart
+    jump(JUMPS // 2, 0)

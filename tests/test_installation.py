@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from helpers import notebooks
+from dlt_course import notebooks
 from helpers.paths import COURSE
 from support import output_text, serving
 

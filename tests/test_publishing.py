@@ -6,8 +6,8 @@ from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 
-from helpers.commands.lab import copy_course
-from helpers.notebooks import lesson_paths, read, tagged
+from dlt_course.commands.lab import copy_course
+from dlt_course.notebooks import lesson_paths, read, tagged
 from helpers.paths import COURSE
 
 

@@ -6,7 +6,7 @@ import sys
 
 import nbformat
 
-from helpers.notebooks import tagged
+from dlt_course.notebooks import tagged
 from helpers.paths import COURSE
 from support import dlt_course, lesson
 

@@ -3,8 +3,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from helpers import notebooks
-from helpers.commands.lab import FIRST_LESSON, copy_course
+from dlt_course import notebooks
+from dlt_course.commands.lab import FIRST_LESSON, copy_course
 from support import DLT_COURSE, serving
 
 

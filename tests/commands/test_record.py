@@ -3,11 +3,11 @@ from unittest import mock
 import pytest
 import requests
 
-from helpers.commands import record
+from dlt_course.commands import record
 from helpers.errors import CourseError
-from helpers.practice_api.server import start_in_background
+from practice_api.server import start_in_background
 
-EARLIER = '{"key": "/works/earlier"}\n'
+EARLIER = '{"key": "/works/earlier", "recorded_for": "earlier"}\n'
 
 
 @pytest.fixture(autouse=True)
@@ -73,8 +73,9 @@ def test_no_match_says_so():
         record.main("qqqzzz", None, None)
 
 
-def test_another_kind_of_file_is_not_replaced(earlier):
-    earlier.write_text("my notes")
+@pytest.mark.parametrize("mine", ["my notes", '{"key": "idea-1", "note": "mine"}'])
+def test_another_kind_of_file_is_not_replaced(earlier, mine):
+    earlier.write_text(mine)
     with pytest.raises(CourseError, match="not a recording"):
         record.main("moomin", earlier, None)
-    assert earlier.read_text() == "my notes"
+    assert earlier.read_text() == mine

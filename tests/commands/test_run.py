@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
-from helpers import notebooks
-from helpers.commands.run import parameters_for
+from dlt_course import notebooks
+from dlt_course.commands.run import parameters_for
 from helpers.errors import CourseError
 from support import dlt_course, lesson
 
 
 def test_help_imports_no_heavy_library():
-    code = "import sys, helpers.cli; print({'dlt', 'IPython', 'requests'} & set(sys.modules))"
+    code = "import sys, dlt_course.cli; print({'dlt', 'nbformat', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -8,7 +8,7 @@ import yaml
 from dlt.pipeline.exceptions import PipelineStepFailed
 from dlt.sources.helpers import requests
 
-from helpers.notebooks import has_tag
+from dlt_course.notebooks import has_tag
 from support import definitions, execute, lesson
 
 TABLES = {"books", "books__author_name", "books__language"}

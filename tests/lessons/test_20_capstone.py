@@ -19,7 +19,7 @@ import requests
 import yaml
 from capstone_process import SCRIPT, STAGES, import_script, run_script
 
-from helpers.paths import real_data
+from helpers import real_data
 from helpers.services import Sandbox
 
 START = datetime(2013, 1, 1, tzinfo=UTC)

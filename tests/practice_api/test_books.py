@@ -3,11 +3,11 @@ import json
 import pytest
 import requests
 
-from helpers.errors import CourseError
-from helpers.practice_api import catalogue
-from helpers.practice_api.books import DEFAULT_FIELDS
-from helpers.practice_api.invented_books import invented_books
-from helpers.practice_api.server import start_in_background
+from practice_api import catalogue
+from practice_api.books import DEFAULT_FIELDS
+from practice_api.errors import CannotServe
+from practice_api.invented_books import invented_books
+from practice_api.server import start_in_background
 from support import shared
 
 ALWAYS = {"key", "title", "edition_count", "ebook_access", "has_fulltext", "public_scan_b"}
@@ -175,12 +175,12 @@ def test_a_bad_recording_is_refused_with_its_cause(tmp_path, content, cause):
     path = tmp_path / "books.jsonl"
     if content is not None:
         path.write_bytes(content)
-    with pytest.raises(CourseError, match=cause):
+    with pytest.raises(CannotServe, match=cause):
         catalogue.read_recording(path)
 
 
 def test_a_recording_over_the_limit_is_refused_unread(tmp_path):
     with (path := tmp_path / "books.jsonl").open("wb") as file:
         file.truncate(catalogue.MAX_RECORDING_MB * 1_000_000 + 1)
-    with pytest.raises(CourseError, match="larger than"):
+    with pytest.raises(CannotServe, match="larger than"):
         catalogue.read_recording(path)

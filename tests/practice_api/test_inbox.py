@@ -1,8 +1,8 @@
 import pytest
 import requests
 
-from helpers.practice_api.inbox import MAX_BYTES, MAX_ROWS
 from helpers.services import Sandbox
+from practice_api.inbox import MAX_BYTES, MAX_ROWS
 
 
 def post(sandbox, rows):

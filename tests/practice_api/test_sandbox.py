@@ -2,9 +2,9 @@ import pytest
 import requests
 
 from helpers.errors import CourseError
-from helpers.practice_api import sandbox as sandbox_module
-from helpers.practice_api.server import start_in_background
 from helpers.services import Sandbox
+from practice_api import sandbox as sandbox_module
+from practice_api.server import start_in_background
 
 BOOKS = "/search.json?limit=1"
 FORECAST = "/v1/forecast?latitude=1&longitude=1&hourly=temperature_2m"

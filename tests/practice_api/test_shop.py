@@ -4,8 +4,8 @@ import pytest
 import requests
 
 from helpers.errors import CourseError
-from helpers.practice_api import shop_auth
 from helpers.services import Sandbox
+from practice_api import shop_auth
 
 GUARDED = ["orders", "v2/orders", "products", "reviews/1", "customers", "refunds"]
 

@@ -1,0 +1,65 @@
+"""A lesson's work folder. Nothing here deletes: what an earlier run left is set aside."""
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import mkdtemp
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from helpers.dlt_settings import STATE
+from helpers.errors import CourseError
+from helpers.paths import users_path
+
+EARLIER_RUNS = "earlier_runs"
+MARK = ".in-use"  # in each folder that the course made, and locked while a lesson runs there
+_ELSEWHERE = "set COURSE_HOME to another folder."
+_held_locks: dict[Path, BaseFileLock] = {}
+
+
+def course_home() -> Path:
+    home = users_path(os.environ.get("COURSE_HOME") or "course_work")
+    if "'" in str(home):
+        raise CourseError(
+            f"dlt cannot load Parquet from a path with an apostrophe, as in {home}. "
+            f"Rename that folder, or {_ELSEWHERE}"
+        )
+    return home
+
+
+def claim(folder: Path) -> None:
+    """Make the folder or take it over from an earlier run, and hold it until this kernel ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    names = {entry.name for entry in folder.iterdir()}
+    is_ours = names <= {".dlt"} or names & {MARK, STATE}  # Windows removes a lock's file
+    if folder.is_symlink() or not is_ours:
+        raise CourseError(
+            f"The course did not make {folder}, so it will not work there. "
+            f"Rename that folder, or {_ELSEWHERE}"
+        )
+    if folder not in _held_locks:
+        lock = FileLock(folder / MARK, thread_local=False)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise CourseError(
+                f"The work folder {folder} is in use: this lesson is running somewhere else. "
+                f"Shut down that kernel, or {_ELSEWHERE}"
+            ) from None
+        _held_locks[folder] = lock
+
+
+def set_aside(folder: Path, entries: Iterable[Path]) -> Path | None:
+    """Move entries of a work folder to a new folder of earlier runs, and return that."""
+    if not (entries := [entry for entry in entries if os.path.lexists(entry)]):
+        return None
+    (folder.parent / EARLIER_RUNS).mkdir(exist_ok=True)
+    prefix = f"{folder.name}_{time.strftime('%Y-%m-%d_%H%M')}_"
+    aside = Path(mkdtemp(prefix=prefix, dir=folder.parent / EARLIER_RUNS))
+    (aside / MARK).touch()
+    for entry in entries:
+        target = aside / entry.relative_to(folder)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        entry.rename(target)
+    return aside
