@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from dlt_course.copy.files import DEFAULT_FOLDER
 from helpers.errors import CourseError
 from helpers.privacy import NO_TELEMETRY
 from practice_api.errors import CannotServe
@@ -20,18 +21,21 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
-    lab = command("lab", "open the course in JupyterLab")
+    def on_a_copy(name: str, purpose: str) -> argparse.ArgumentParser:
+        subcommand = command(name, purpose)
+        meaning = f"your copy of the lessons (default: ./{DEFAULT_FOLDER})"
+        subcommand.add_argument("folder", nargs="?", type=Path, metavar="FOLDER", help=meaning)
+        return subcommand
+
+    lab = on_a_copy("lab", "make or update your copy of the lessons, and open it in JupyterLab")
     lab.epilog = "Other options, written as --name=value, go to JupyterLab."
-    lab.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        metavar="FOLDER",
-        help="work on a copy of the lessons here; no file is ever overwritten "
-        "(default: the checkout, or else ./dlt-course-lessons)",
-    )
     lab.add_argument("--port", type=int, help="the port to listen on")
     lab.add_argument("--no-browser", action="store_true", help="only print the address")
+
+    on_a_copy("progress", "show how far you are, and what to do next")
+
+    clean = on_a_copy("clean", "show what earlier runs left behind, and remove it if told to")
+    clean.add_argument("-y", "--yes", action="store_true", help="remove it without asking")
 
     run = command("run", "run lessons from top to bottom, leaving the notebooks unchanged")
     run.add_argument(

@@ -7,6 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from dlt_course.stored import LESSON_NAME, answer_name, has_tag, parse, verdict  # noqa: F401
 from helpers.errors import CourseError
 from helpers.paths import NOTEBOOKS
 
@@ -14,9 +15,8 @@ QUIET_KERNEL = ["--log-level=CRITICAL"]
 
 
 def lesson_paths() -> list[Path]:
-    """The course's lessons in order, without any copies that a learner made beside them."""
     notebooks = sorted(NOTEBOOKS.glob("*.ipynb"))
-    return [path for path in notebooks if re.fullmatch(r"(\d\d|appendix)_\w+", path.stem)]
+    return [path for path in notebooks if re.fullmatch(LESSON_NAME, path.stem)]
 
 
 def find_lessons(names: list[str]) -> list[Path]:
@@ -38,14 +38,12 @@ def find_lessons(names: list[str]) -> list[Path]:
 
 
 def read(path: Path) -> NotebookNode:
+    if not parse(path.read_bytes()):
+        raise CourseError(f"{path} is not a readable notebook: it holds no list of cells.")
     try:
         return nbformat.read(path, as_version=4)
     except (ValueError, nbformat.ValidationError) as error:
         raise CourseError(f"{path} is not a readable notebook: {error}") from None
-
-
-def has_tag(cell: NotebookNode, tag: str) -> bool:
-    return tag in cell.metadata.get("tags", [])
 
 
 def tagged(notebook: NotebookNode, tag: str) -> list[NotebookNode]:
@@ -65,16 +63,3 @@ def solved(notebook: NotebookNode) -> NotebookNode:
     for stub, solution in zip(stubs, solutions, strict=True):
         stub.source = solution_code(solution)
     return copy
-
-
-def answer_name(check_cell: NotebookNode) -> str:
-    """An exercise is known by the name that its answer has."""
-    found = re.search(r'check\("?(\w+)', check_cell.source)
-    return found[1] if found else ""
-
-
-def verdict(check_cell: NotebookNode) -> str:
-    """What an executed check said."""
-    return (
-        check_cell.outputs[-1].get("data", {}).get("text/plain", "") if check_cell.outputs else ""
-    )

@@ -144,8 +144,10 @@ def follow(lesson: str, starting: bool = True) -> None:
     if shell := get_ipython():
         known = [each for each in shell.ast_transformers if isinstance(each, Follower)]
         follower = known[0] if known else Follower(shell)
-        path = NOTEBOOKS / f"{lesson}.ipynb"
-        follower.cells = read_cells(path) if path.exists() else []
+        try:
+            follower.cells = read_cells(NOTEBOOKS / f"{lesson}.ipynb")
+        except (OSError, ValueError, SyntaxError):  # not a lesson, or one that is being edited
+            follower.cells = []
         follower.history, follower.starting = None, starting
 
 

@@ -31,7 +31,7 @@ def course_home() -> Path:
 def claim(folder: Path) -> None:
     """Make the folder or take it over from an earlier run, and hold it until this kernel ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    names = {entry.name for entry in folder.iterdir()}
+    names = {entry.name for entry in folder.iterdir() if entry.suffix != ".ipynb"}
     is_ours = names <= {".dlt"} or names & {MARK, STATE}  # Windows removes a lock's file
     if folder.is_symlink() or not is_ours:
         raise CourseError(

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import nbformat
 from sphinx.cmd.build import build_main
 
-from dlt_course.commands.lab import copy_course
+from dlt_course.copy.files import write_whole
+from dlt_course.copy.update import files_under
 from dlt_course.notebooks import lesson_paths, read, tagged
 from helpers.paths import COURSE, IMAGES
 
@@ -19,7 +20,6 @@ project = html_title = "Data ingestion with dlt and DuckDB"
 extensions = ["myst_nb"]
 exclude_patterns = ["notebooks/lesson_files"]
 nb_execution_mode = "off"
-nb_code_prompt_show = "Show the code of this check"
 nb_merge_streams = True
 myst_heading_anchors = 3
 html_theme = "sphinx_book_theme"
@@ -42,20 +42,21 @@ def contents(caption: str, pages: list[Path]) -> str:
 
 
 def write_sources(folder: Path) -> None:
-    copy_course(folder)
+    for name, content in files_under(COURSE).items():
+        write_whole(folder / name, content)
+    shutil.copy(COURSE / "CHANGELOG.md", folder)
     shutil.copytree(IMAGES, folder / "images")
     (folder / "conf.py").write_text(CONF, encoding="utf-8")
     for path in lesson_paths():
         notebook = read(path)
-        for ours, mysts in (("install", "remove-cell"), ("check", "hide-input")):
-            for cell in tagged(notebook, ours):
-                cell.metadata.tags.append(mysts)
+        for cell in tagged(notebook, "install"):
+            cell.metadata.tags.append("remove-cell")
         nbformat.write(notebook, folder / "notebooks" / path.name)
 
     readme = (COURSE / "README.md").read_text(encoding="utf-8")
     index = re.sub(r"!\[([^\]]*)\]\(https://[^)]*\)", r"\1", readme)  # badges are remote images
     index += "".join(contents(part, lesson_paths()[lessons]) for part, lessons in PARTS.items())
-    index += contents("Manual", sorted(COURSE.glob("docs/*.md")))
+    index += contents("Manual", [*sorted(COURSE.glob("docs/*.md")), COURSE / "CHANGELOG.md"])
     (folder / "index.md").write_text(index, encoding="utf-8")
 
 

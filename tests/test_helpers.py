@@ -1,7 +1,7 @@
 import dlt
 import pytest
 
-from helpers import check, exercises, expect_failure, extras, show_metrics
+from helpers import check, exercises, expect_failure, extras, paths, show_metrics
 from helpers.errors import CourseError
 from helpers.pictures import as_png, schema_graph
 
@@ -81,6 +81,13 @@ def test_an_expected_failure_must_happen_and_be_of_its_kind(capsys):
         pass
     with pytest.raises(TypeError), expect_failure(KeyError):
         raise TypeError
+
+
+def test_a_path_from_jupyterlabs_copy_path_is_found(tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    (mine := tmp_path / "notebooks" / "mine.csv").touch()
+    monkeypatch.setattr(paths, "opened_in", lambda: mine.parent)
+    assert paths.users_path("notebooks/mine.csv") == paths.users_path("mine.csv") == mine
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):

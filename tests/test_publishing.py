@@ -6,7 +6,6 @@ from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 
-from dlt_course.commands.lab import copy_course
 from dlt_course.notebooks import lesson_paths, read, tagged
 from helpers.paths import COURSE
 
@@ -34,7 +33,9 @@ def test_the_site_is_searchable_whole_and_self_contained(tmp_path):
 
 
 def test_badges_can_be_written_again_for_a_new_address(tmp_path):
-    copy_course(tmp_path)
+    (tmp_path / "notebooks").mkdir()
+    for path in lesson_paths():
+        shutil.copy(path, tmp_path / "notebooks")
     shutil.copy(COURSE / "README.md", tmp_path)
     write_badges = runpy.run_path(str(COURSE / "scripts" / "write_badges.py"))["write_badges"]
     write_badges(tmp_path, "earlier/address", "main")

@@ -24,7 +24,7 @@ def test_a_stale_output_fails_nbval(tmp_path):
     result = subprocess.run(
         [*command, tmp_path / "stale.ipynb"], cwd=COURSE, env=env, capture_output=True, text=True
     )
-    assert "Cell outputs differ" in result.stdout and "1 failed, 4 passed" in result.stdout
+    assert "Cell outputs differ" in result.stdout and "1 failed, 5 passed" in result.stdout
 
 
 def test_a_wrong_solution_fails_the_run(tmp_path):

@@ -1,49 +1,37 @@
-"""Open the course in JupyterLab."""
+"""Open the learner's copy of the course in JupyterLab."""
 
 import os
-import shutil
 from pathlib import Path
 
-from helpers.paths import COURSE, IN_CHECKOUT
+from dlt_course.copy.files import find_copy
+from dlt_course.copy.progress import left_off, read_progress
+from dlt_course.copy.update import update_copy
+from helpers.paths import COURSE
 
-JUPYTERLAB_OFFLINE = [
+# No news prompt; docs open rendered; and a kernel that follows the order of a lesson's cells.
+JUPYTER_FILES = Path(__file__).parents[1] / "jupyter_config"
+OFFLINE = [
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.news_url=None",
     "--LabApp.extension_manager=readonly",
 ]
 
-FIRST_LESSON = "notebooks/00_start_here.ipynb"
-JUPYTER_CONFIG = Path(__file__).parents[1] / "jupyter_config"  # no news prompt; docs open rendered
-NOT_COPIED = {"__pycache__", ".ipynb_checkpoints", "course_work"}
-
-
-def copy_course(folder: Path) -> int:
-    """Copy the lessons and docs that the folder lacks, and return how many that was."""
-    copied = 0
-    for source in [*COURSE.glob("notebooks/**/*"), *COURSE.glob("docs/*")]:
-        relative = source.relative_to(COURSE)
-        target = folder / relative
-        if source.is_dir() or NOT_COPIED & set(relative.parts) or os.path.lexists(target):
-            continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
-        copied += 1
-    return copied
-
 
 def main(
     folder: Path | None, port: int | None, no_browser: bool, jupyter_options: list[str]
 ) -> None:
-    root = (folder or (COURSE if IN_CHECKOUT else Path("dlt-course-lessons"))).resolve()
-    if copied := copy_course(root):
-        print(f"Copied {copied} files to {root}")
+    copy = find_copy(folder)
+    for line in update_copy(COURSE, copy):
+        print(line)
     for setting in ("COURSE_HOME", "COURSE_BOOKS_FILE"):  # kernels start in another folder
         if path := os.environ.get(setting):
             os.environ[setting] = str(Path(path).expanduser().resolve())
-    config_path = [os.environ.get("JUPYTER_CONFIG_PATH", ""), str(JUPYTER_CONFIG)]
-    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, config_path))
+    for setting in ("JUPYTER_CONFIG_PATH", "JUPYTER_PATH"):
+        paths = [os.environ.get(setting, ""), str(JUPYTER_FILES)]
+        os.environ[setting] = os.pathsep.join(filter(None, paths))
 
-    options = [f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}", *JUPYTERLAB_OFFLINE]
+    lesson = left_off(read_progress(copy)).path.name
+    options = [f"--LabApp.default_url=/lab/tree/notebooks/{lesson}", *OFFLINE]
     if port is not None:
         options.append(f"--port={port}")
     if no_browser:
@@ -53,5 +41,5 @@ def main(
 
     from jupyterlab.labapp import LabApp
 
-    os.chdir(root)
-    LabApp.launch_instance([f"--ServerApp.root_dir={root}", *options, *jupyter_options])
+    os.chdir(copy)
+    LabApp.launch_instance([f"--ServerApp.root_dir={copy}", *options, *jupyter_options])

@@ -19,11 +19,15 @@ _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 def defaults(notebook: NotebookNode) -> dict[str, object]:
     """A lesson's parameters. One that is read from the environment counts as text."""
     source = "\n".join(cell.source for cell in notebooks.tagged(notebook, "parameters"))
+    try:
+        lines = ast.parse(source).body
+    except SyntaxError as error:
+        raise CourseError(f"The parameters cell is not plain Python: {error}") from None
     return {
         ast.unparse(line.targets[0]): line.value.value
         if isinstance(line.value, ast.Constant)
         else ""
-        for line in ast.parse(source).body
+        for line in lines
         if isinstance(line, ast.Assign)
     }
 
@@ -57,6 +61,8 @@ def execute(notebook: NotebookNode, parameters: dict[str, object], solutions: bo
             notebooks.solved(notebook) if solutions else notebook,
             None,
             parameters,
+            kernel_name=notebook.metadata.get("kernelspec", {}).get("name", "python3"),
+            language="python",
             progress_bar=sys.stderr.isatty() and {"leave": False, "unit": "cell"},
             extra_arguments=notebooks.QUIET_KERNEL.copy(),
         )
@@ -86,6 +92,9 @@ def main(
     contents = [notebooks.read(path) for path in paths]
     settings = parameters_for(contents, {name: text for name, text in parameters})
     if output:
+        names = [path.name for path in paths]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise CourseError(f"Two notebooks are named {twice[0]}, so {output} cannot hold both.")
         if taken := [output / path.name for path in paths if (output / path.name).exists()]:
             raise CourseError(
                 f"{taken[0]} exists and will not be overwritten. Name another folder."

@@ -7,6 +7,11 @@ def test_a_sound_installation_passes_and_leaves_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_folder_that_dlt_cannot_load_from_is_named(tmp_path):
+    result = dlt_course("doctor", COURSE_HOME=str(tmp_path / "O'Brien"))
+    assert result.returncode == 1 and "a path with an apostrophe" in result.stdout
+
+
 def test_each_problem_comes_with_its_cure(tmp_path):
     (tmp_path / "file").write_text("not JSON")
     home, recording = str(tmp_path / "file" / "home"), str(tmp_path / "file")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -40,6 +41,28 @@ def test_a_mistake_gets_one_line(arguments, message):
     result = dlt_course("run", *arguments)
     assert result.returncode == 1 and message in result.stderr
     assert len((result.stdout + result.stderr).splitlines()) == 1
+
+
+def test_notebooks_that_cannot_be_run_are_refused_at_once(tmp_path):
+    for name in ("a/01.ipynb", "b/01.ipynb"):
+        (tmp_path / name).parent.mkdir()
+        shutil.copy(notebooks.find_lessons(["01"])[0], tmp_path / name)
+    (tmp_path / "list.ipynb").write_text("[]")
+    for arguments, message in (
+        (["a/01.ipynb", "b/01.ipynb", "-o", "out"], "Two notebooks are named 01.ipynb"),
+        (["list.ipynb"], "is not a readable notebook"),
+    ):
+        result = dlt_course("run", *arguments, cwd=tmp_path)
+        assert result.returncode == 1 and result.stdout == ""
+        assert message in result.stderr and len(result.stderr.splitlines()) == 1
+
+
+def test_a_notebook_inside_its_own_work_folder_stays_there(tmp_path):
+    mine = tmp_path / "course_work" / "00_start_here" / "mine.ipynb"
+    mine.parent.mkdir(parents=True)
+    shutil.copy(notebooks.find_lessons(["00"])[0], mine)
+    assert dlt_course("run", mine, cwd=tmp_path, COURSE_HOME="").returncode == 0
+    assert mine.exists()
 
 
 def test_a_failing_lesson_names_its_cause(dead_url, tmp_path):
