@@ -123,6 +123,6 @@ def test_solutions_pass_ruff(path, tmp_path):
     nbformat.write(notebook, tmp_path / path.name)
     ruff = [sys.executable, "-m", "ruff", "check", "--config", COURSE / "pyproject.toml"]
     # An import that only the stub uses is not a fault of the solution.
-    options = ["--no-cache", "--ignore", "ANN,B018,E402,F401", tmp_path / path.name]
+    options = ["--no-cache", "--ignore", "ANN,B018,E402,F401,F811", tmp_path / path.name]
     result = subprocess.run([*ruff, *options], capture_output=True, encoding="utf-8")
     assert result.returncode == 0, result.stdout

@@ -11,7 +11,7 @@ from helpers.paths import COURSE
 from support import serving
 
 LESSON = "notebooks/03_extract_normalize_load.ipynb"
-CHECKOUT = ("dlt_course", "helpers", "practice_api", "notebooks")
+CHECKOUT = ("dlt_course", "helpers", "practice_api", "notebooks", "images")
 
 
 def test_an_answer_outlives_an_update_in_a_real_browser(page, tmp_path):
