@@ -1,60 +1,49 @@
-"""Time `dlt-course run` on lessons, and on a notebook that only imports their libraries."""
+"""Time lessons from the kernel's start to its end, and find each one's longest silence."""
 
 import argparse
 import os
-import shutil
-import statistics
-import subprocess
-import sysconfig
 import tempfile
 import time
-from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-import nbformat
-import psutil
+from nbclient import NotebookClient
 
-from dlt_course.notebooks import find_lessons, read
-
-DLT_COURSE = shutil.which("dlt-course", path=sysconfig.get_path("scripts")) or "dlt-course"
+from dlt_course.notebooks import QUIET_KERNEL, find_lessons, read, solved
 
 
-def measure(notebook: Path) -> tuple[float, float]:
-    """The command's seconds, and the peak MB of the kernel with all that it starts."""
-    started, peak = time.perf_counter(), 0
-    command = psutil.Popen([DLT_COURSE, "run", notebook], stdout=subprocess.DEVNULL)
-    while command.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_info().rss for p in command.children(recursive=True)))
-            command.wait(timeout=0.2)
-    if command.returncode:
-        raise SystemExit(f"{notebook.stem} failed")
-    return time.perf_counter() - started, peak / 1e6
+class ListeningClient(NotebookClient):
+    """Notes when a cell starts, shows something or ends."""
+
+    signs: list[tuple[float, int]]
+
+    def process_message(self, msg: Any, cell: Any, cell_index: int) -> Any:
+        self.signs.append((time.perf_counter(), cell_index))
+        return super().process_message(msg, cell, cell_index)
+
+
+def measure(path: Path, solutions: bool) -> tuple[float, float, int]:
+    """The seconds in all, the longest silence, and the cell in which it fell."""
+    notebook = solved(read(path)) if solutions else read(path)
+    client = ListeningClient(notebook, extra_arguments=QUIET_KERNEL.copy())
+    client.signs, started = [], time.perf_counter()
+    client.execute()
+    silence, cell = max((end - start, cell) for (start, _), (end, cell) in pairwise(client.signs))
+    return time.perf_counter() - started, silence, cell
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lessons", nargs="*")
-    parser.add_argument("--runs", type=int, default=3, help="default: 3")
+    parser.add_argument("--solutions", action="store_true", help="time the checks too")
     arguments = parser.parse_args()
-    lessons = find_lessons(arguments.lessons)
+    print("| Lesson | Seconds | Longest silence | In cell |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["COURSE_HOME"] = home
-        imports = read(lessons[0])
-        imports.cells = [nbformat.v4.new_code_cell("import dlt, pandas, matplotlib.pyplot")]
-        nbformat.write(imports, imports_path := Path(home, "imports.ipynb"))
-        baselines, runs = [], {}
-        for path in lessons:  # taken in turn, since a machine's speed drifts
-            baselines.append(measure(imports_path)[0])
-            runs[path.stem] = [measure(path) for _ in range(arguments.runs)]
-
-    baseline = statistics.median(baselines)
-    print(f"The imports alone: {baseline:.1f} s\n")
-    print("| Lesson | Seconds | Times the imports | Peak MB |\n|---|--:|--:|--:|")
-    for name, results in runs.items():
-        seconds = statistics.median(took for took, _ in results)
-        peak = max(megabytes for _, megabytes in results)
-        print(f"| {name} | {seconds:.1f} | {seconds / baseline:.1f} | {peak:.0f} |")
+        for path in find_lessons(arguments.lessons):
+            seconds, silence, cell = measure(path, arguments.solutions)
+            print(f"| {path.stem} | {seconds:.1f} | {silence:.1f} | {cell} |", flush=True)
 
 
 if __name__ == "__main__":

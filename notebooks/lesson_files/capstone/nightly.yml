@@ -3,7 +3,7 @@
 name: Flights and weather
 
 on:
-  schedule:
+  schedule: # in a public repository, GitHub stops a schedule after 60 days without activity
     - cron: "17 5 * * *" # UTC
   workflow_dispatch:
 
@@ -17,8 +17,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install "dlt[duckdb]>=1.31,<2" pyarrow "sqlglot<30.22"
@@ -26,7 +26,7 @@ jobs:
       # The runner's disk is thrown away after each run, so the database waits in GitHub's cache.
       # A cache can vanish at any time. The script then loads everything again, which works only
       # while the sources still hold their history. If yours do not, use a database server.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: flights.duckdb
           key: flights-${{ github.run_id }}-${{ github.run_attempt }}
@@ -39,7 +39,7 @@ jobs:
           WEATHER_URL: ${{ vars.WEATHER_URL }}
 
       # A copy to download. Anyone who can read the repository can read it.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: flights
           path: flights.duckdb
