@@ -1,53 +1,150 @@
-"""Lesson 08's real credentials stay in secrets.toml, whatever goes wrong."""
+"""Lesson 08: its recipe against a misbehaving shop, its waits, and where its secrets end up."""
 
 import gzip
 import json
 import re
 
+import nbformat
 import pytest
+import requests
+from dlt.sources.helpers.rest_client import paginators
 
-from support import output_text, run_lesson
+from support import execute, lesson, output_text, query, recipe, run_recipe
 
 CREDENTIAL = re.compile(rb"shop_(token|secret|access)_[0-9a-f]{32}")
+WHOLE_SHOP = "[('orders', 250), ('products', 12), ('reviews', 50)]"
+PRINT_WAITS = "import time; time.sleep = lambda seconds: seconds and print('wait', seconds)"
+ORDERS = "/shop/v2/orders"
 
-FAILURES = r"""
-import traceback
+pytestmark = pytest.mark.xdist_group("lesson_08")
 
-def fail(name, source, fault):
-    sandbox.set_faults(fault)
-    try:
-        dlt.pipeline(name, destination="duckdb").run(source())
-    except Exception:
-        print(f"FAILED {name}", traceback.format_exc())
-    sandbox.set_faults()
 
-def with_bearer():
-    api = {"base_url": SHOP_URL, "auth": auth}
-    return rest_api_source({"client": api, "resources": shop_resources})
+def settings(sandbox):
+    account = sandbox.call("POST", "/shop/signup")
+    return {
+        "SOURCES__SHOP__URL": f"{sandbox.url}/shop",
+        "SOURCES__SHOP__CLIENT_ID": account["client_id"],
+        "SOURCES__SHOP__CLIENT_SECRET": account["client_secret"] + "\n",
+    }
 
-for name in ("token", "client_secret"):
-    os.environ[f"SOURCES__SHOP__{name.upper()}"] = dlt.secrets[f"sources.shop.{name}"] + "\n"
-exec(next(cell for cell in In if cell.startswith("auth = ")))
-print("WITH NEWLINE", len(list(with_bearer().orders)), len(list(shop(SHOP_URL).orders)))
 
-orders_path = {"path": "/shop/v2/orders", "after": 1}
-for name, source in {"bearer": with_bearer, "oauth": lambda: shop(SHOP_URL)}.items():
-    fail(f"{name}_401", source, {**orders_path, "status": 401})
-    fail(f"{name}_503", source, {**orders_path, "status": 503, "times": None})
-    fail(f"{name}_200", source, {**orders_path, "status": 200})
-    fail(f"{name}_cut", source, {**orders_path, "cut_off": True})
-fail("grant", lambda: shop(SHOP_URL), {"path": "/shop/oauth", "status": 401})
+def files_with_a_credential(folder):
+    def content(path):
+        return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+    return [p.name for p in folder.rglob("*") if p.is_file() and CREDENTIAL.search(content(p))]
+
+
+def test_the_recipe_waits_as_told_and_misses_no_order_of_a_changing_shop(sandbox, tmp_path):
+    sandbox.call("PUT", "/shop/churn", {"delete": [250], "insert": 1})
+    sandbox.set_faults(
+        {"path": ORDERS, "after": 1, "status": 429, "retry_after": 7},
+        {"path": ORDERS, "after": 2, "status": 429, "retry_after": 3600},
+        {"path": ORDERS, "after": 4, "status": 503, "times": 4},
+    )
+    result = run_recipe("08", tmp_path, PRINT_WAITS, **settings(sandbox))
+
+    assert result.stdout.endswith(WHOLE_SHOP + "\n"), result.stderr
+    waits = [float(seconds) for seconds in re.findall(r"wait (\S+)", result.stdout)]
+    assert [wait for wait in waits if wait >= 1] == [7, 300, 1, 2, 4, 8]
+    sql = "SELECT count(DISTINCT id), bool_and(id // 100 = product_id) FROM shop_data.reviews"
+    assert query(tmp_path / "tea_shop.duckdb", sql) == [(50, True)]
+    sql = "SELECT count(DISTINCT id), max(id) FROM shop_data.orders"
+    assert query(tmp_path / "tea_shop.duckdb", sql) == [(250, 250)]
+
+
+def test_the_recipe_reads_the_shop_again_after_a_killed_run(sandbox, tmp_path):
+    killed = "import dlt, os; dlt.Pipeline.load = lambda *args, **kwargs: os._exit(9)"
+    assert run_recipe("08", tmp_path, killed, **settings(sandbox)).returncode == 9
+    sandbox.call("PUT", "/shop/churn", {"insert": 1})
+    # The new order appears once a page has been read.
+    token = sandbox.call("POST", "/shop/signup")["token"]
+    requests.get(f"{sandbox.url}{ORDERS}", headers={"Authorization": f"Bearer {token}"}, timeout=30)
+
+    assert "('orders', 251)" in run_recipe("08", tmp_path, **settings(sandbox)).stdout
+
+
+@pytest.fixture
+def run_in_process(sandbox, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    environment = {"DLT_DATA_DIR": str(tmp_path), "RUNTIME__REQUEST_BACKOFF_FACTOR": "0"}
+    for name, value in (environment | settings(sandbox)).items():
+        monkeypatch.setenv(name, value)
+
+    def run(*faults):
+        sandbox.set_faults(*faults)
+        exec(recipe("08"), names := {"__name__": __name__})
+        return names
+
+    return run
+
+
+def reply(body, status=200, path=ORDERS, after=0):
+    return {"path": path, "after": after, "status": status, "body": body}
+
+
+def test_a_bad_reply_is_an_error_that_keeps_the_rows_and_the_secrets(run_in_process, tmp_path):
+    run_in_process()
+    for fault, message in [
+        (reply({"error": "Down for maintenance"}), "'total'"),
+        (reply({"error": "Down for maintenance"}, after=2), "100 distinct rows of 250"),
+        (reply({"total": 250, "data": []}, status=202), "0 distinct rows of 250"),
+        (reply({"total": 250, "data": [{"id": 250}], "next": 250}), "1 distinct rows of 250"),
+        (reply({"total": 12, "total_pages": 3, "data": []}, path="/shop/products"), "0 distinct"),
+        (reply(None, status=404, path="/shop/reviews"), "404"),
+        (reply(None, status=401, path="/shop/oauth"), "401"),
+        ({"path": ORDERS, "status": 503, "times": None}, "503"),
+        ({"path": ORDERS, "cut_off": True}, "line 1 column"),
+    ]:
+        with pytest.raises(Exception, match=message) as failure:
+            run_in_process(fault)
+        assert not CREDENTIAL.search(str(failure.getrepr(style="native")).encode())
+        assert not files_with_a_credential(tmp_path)
+    sql = "SELECT count(*), count(DISTINCT _dlt_load_id) FROM shop_data.orders"
+    assert query(tmp_path / "tea_shop.duckdb", sql) == [(250, 1)]
+
+
+def test_the_count_allows_an_empty_last_page_but_not_a_gap(run_in_process, sandbox):
+    all_rows = run_in_process()["all_rows"]
+    for nothing in ([], None):
+        sandbox.set_faults(reply({"data": nothing}, path="/shop/products", after=3))
+        until_empty = paginators.PageNumberPaginator(base_page=1, total_path=None)
+        assert len(list(all_rows("products", until_empty))) == 12
+
+    with pytest.raises(ValueError, match="150 distinct rows of 250"):
+        list(all_rows("orders", paginators.OffsetPaginator(limit=100)))
+    sandbox.call("PUT", "/shop/churn", {"delete": [250]})
+    with pytest.raises(ValueError, match="249 distinct rows of 250"):
+        list(all_rows("orders", paginators.OffsetPaginator(limit=50)))
+
+
+CLAIMS = """
+shop_config["resources"][1]["endpoint"]["paginator"] = from_one
+print("reviews", len(list(rest_api_source(shop_config).resources["reviews"])))
+
+sandbox.set_faults({"status": 429})
+print("retried with a hook", load_products(catalogue, checked_endpoint("products", from_one)))
+print("misspelt selector", load_products(catalogue, {**plain, "data_selector": "items"}))
+
+leaky = dlt.pipeline("leaky", destination="duckdb")
+pages = RESTClient(SHOP_URL, auth=BearerTokenAuth("dummy-123\\n")).paginate("orders")
+try:
+    leaky.extract(pages, table_name="orders")
+except Exception:
+    print("in the trace", b"dummy-123" in Path(leaky.working_dir, "trace.pickle").read_bytes())
+
+os.environ["SOURCES__SHOP__TOKEN"] = "the environment's"
+print("token", dlt.secrets["sources.shop.token"])
+del os.environ["SOURCES__SHOP__TOKEN"]
 """
 
-COLAB = r"""
+COLAB = """
 import sys
 import types
 
-for name in ("TOKEN", "CLIENT_SECRET"):
-    del os.environ[f"SOURCES__SHOP__{name}"]
 Path(".dlt/secrets.toml").rename("moved.toml")
 dlt.current.run_context().reload()
-print("WITHOUT FILE", dlt.secrets.get("sources.shop.client_id"))
+print("without the file", dlt.secrets.get("sources.shop.token"))
 
 colab = sys.modules["google.colab"] = types.ModuleType("google.colab")
 colab.userdata = types.SimpleNamespace(
@@ -56,46 +153,44 @@ colab.userdata = types.SimpleNamespace(
     NotebookAccessError=PermissionError,
 )
 dlt.current.run_context().reload()
-print("FROM STORE", len(list(shop(SHOP_URL).orders)))
+print("from the store", dlt.secrets["sources.shop.token"] == account["token"])
 _ = Path("moved.toml").rename(".dlt/secrets.toml")
 """
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    return run_lesson("08", tmp_path_factory.mktemp("home"), then=[FAILURES, COLAB])
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
 
 
-pytestmark = pytest.mark.xdist_group("lesson_08")
+@pytest.fixture(scope="module")
+def executed(home):
+    notebook = lesson("08")
+    notebook.cells += map(nbformat.v4.new_code_cell, [CLAIMS, COLAB])
+    return execute(notebook, home)
 
 
-def test_no_credential_is_in_a_cell_an_output_or_a_traceback(run):
-    assert output_text(run.notebook.cells[-2]).count("FAILED") == 9
-    assert "WITH NEWLINE 250 250" in run.text
-    assert not CREDENTIAL.search(json.dumps(run.notebook).encode())
+def test_the_lessons_calls_really_wait(executed):
+    text = "".join(map(output_text, executed.cells))
+    seconds = dict(re.findall(r"^(\[.*\]) in (\S+) s$", text, re.MULTILINE))
+    assert float(seconds["[429, 200]"]) >= 1
+    assert float(seconds["[503, 503, 503, 200]"]) >= 0.7
 
 
-def test_the_only_file_with_a_credential_is_secrets_toml(run):
-    contents = {
-        path: gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        for path in run.folder.rglob("*")
-        if path.is_file()
-    }
-    assert [path.name for path in contents if CREDENTIAL.search(contents[path])] == ["secrets.toml"]
-    traces = {path.parent.name: contents[path] for path in contents if path.name == "trace.pickle"}
-    assert b"401 Client Error" in traces["bearer_401"] and b"dummy-123" in traces["newline"]
-
-
-def test_secrets_come_from_a_stand_in_for_colabs_store(run):
-    assert output_text(run.notebook.cells[-1]).splitlines() == [
-        "WITHOUT FILE None",
-        "FROM STORE 250",
+def test_what_the_prose_claims_without_showing(executed):
+    assert output_text(executed.cells[-2]).splitlines() == [
+        "reviews 50",
+        "retried with a hook 12",
+        "misspelt selector 0",
+        "in the trace True",
+        "token the environment's",
     ]
 
 
-def test_each_review_is_loaded_once_under_its_product(run):
-    sql = """
-        SELECT count(*), count(DISTINCT id), bool_and(id // 100 = _products_id)
-        FROM shop_data.reviews
-    """
-    assert run.query("tea_shop.duckdb", sql) == [(50, 50, True)]
+def test_secrets_come_from_a_stand_in_for_colabs_store(executed):
+    assert output_text(executed.cells[-1]) == "without the file None\nfrom the store True\n"
+
+
+def test_the_only_place_with_a_credential_is_secrets_toml(executed, home):
+    assert not CREDENTIAL.search(json.dumps(executed).encode())
+    assert files_with_a_credential(home) == ["secrets.toml"]
