@@ -6,7 +6,6 @@ import secrets
 import shlex
 import shutil
 import subprocess
-import tomllib
 from copy import deepcopy
 from pathlib import Path
 
@@ -16,15 +15,15 @@ import sqlalchemy as sa
 from nbformat.v4 import new_code_cell, new_notebook
 from papermill.exceptions import PapermillExecutionError
 
-from dlt_course.notebooks import read
+from dlt_course.notebooks import find_lessons, read
 from helpers.paths import COURSE, NOTEBOOKS
-from support import execute, lesson, output_text, server, shared
-from test_every_lesson import ELSEWHERE, first_pass, second_pass
+from lesson_steps import ELSEWHERE, answers, each_cell_twice
+from support import execute, output_text, server, shared
 
 pytestmark = [pytest.mark.install, pytest.mark.xdist_group("test_appendix")]
 
-APPENDIX = lesson("appendix")
-WRONG_ANSWERS = Path(__file__).parent / "wrong_answers" / "appendix_digitalhub.toml"
+(PATH,) = find_lessons(["appendix"])
+APPENDIX = read(PATH)
 
 
 def run_sql(url, *statements):
@@ -79,11 +78,12 @@ def execute_there(python, notebook, folder, url, *options):
     return result, "".join(errors)
 
 
-def test_stored_outputs_answers_and_a_second_run(python, database, tmp_path):
+@pytest.mark.parametrize("way_through", [answers, each_cell_twice])
+def test_a_way_through_that_leaves_the_database_alone(python, database, tmp_path, way_through):
     names = ("employees", "department_60")
-    run_sql(database, *(f"CREATE TABLE {name} AS SELECT 'mine' AS note" for name in names))
-    wrong_answers = tomllib.loads(WRONG_ANSWERS.read_text(encoding="utf-8"))["wrong"]
-    steps = [*first_pass(APPENDIX, wrong_answers), *second_pass(APPENDIX)]
+    make = "CREATE TABLE IF NOT EXISTS {} AS SELECT 'mine' AS note"
+    run_sql(database, *map(make.format, names))
+    steps = list(way_through(PATH))
     cells = [new_code_cell(source) for source, _ in steps]
     marathon = new_notebook(cells=cells, metadata=deepcopy(APPENDIX.metadata))
 
@@ -91,8 +91,7 @@ def test_stored_outputs_answers_and_a_second_run(python, database, tmp_path):
 
     assert not error
     for cell, (_, expectation) in zip(executed.cells, steps, strict=True):
-        if expectation:
-            expectation(cell)
+        expectation(cell)
     for name in names:
         assert run_sql(database, f"SELECT * FROM {name}") == [("mine",)]
     assert not list(tmp_path.rglob("profiles.yml")), "the password was left on disk"
@@ -102,7 +101,12 @@ def test_department_60_of_the_outside_file(python, database, tmp_path):
     notebook = deepcopy(APPENDIX)
     last = "print(list(department['employee_id']), department['salary'].sum())"
     notebook.cells.append(new_code_cell(last))
-    option = ["-p", "CSV_PATH", shared("csv/employees.csv")]
+    export = tmp_path / "export.csv"
+    outside = shared("csv/employees.csv").read_text(encoding="utf-8")
+    export.write_text(
+        re.sub(r",60$", ",60.0", outside, flags=re.M).replace(",", "; "), encoding="utf-16"
+    )
+    option = ["-p", "CSV_PATH", export, "-p", "ENCODING", "utf-16"]
     executed, error = execute_there(python, notebook, tmp_path, database, *option)
     assert not error
     assert output_text(executed.cells[-1]) == "[103, 104, 105, 106, 107] 28800.0\n"

@@ -1,5 +1,5 @@
 name: warehouse
-profile: warehouse
+profile: duckdb
 
 flags:
   send_anonymous_usage_stats: false

@@ -1,4 +1,4 @@
-warehouse:
+duckdb:
   target: local
   outputs:
     local:
