@@ -1,89 +1,107 @@
-"""Lesson 10's quarantine accounts for every row, and saves no address."""
+"""Lesson 10's recipe accounts for every row, and saves no address."""
 
-import gzip
-import json
-
-import duckdb
+import dlt
 import pandas as pd
 import pytest
+from dlt.pipeline.exceptions import PipelineStepFailed
 
-from support import run_lesson
+from helpers.paths import NOTEBOOKS
+from support import query, run_recipe
 
-pytestmark = pytest.mark.xdist_group("lesson_10")
+KEY = "a key for the tests"
+ADDRESS = "Zoë@shop.example"
+SALE = {"id": 1, "amount": "1.10", "sold_on": "2025-05-01", "email": ADDRESS}
+ODDITIES = [ADDRESS, [ADDRESS], {"text": ADDRESS}, None, "", "NaN", True, -1, 10**30]
+AWKWARD = [SALE, SALE, {}, {}, *ODDITIES, {**SALE, "id": 2, ADDRESS: "opted in"}]
+AWKWARD += [{**SALE, "id": 3, field: value} for field in SALE for value in ODDITIES]
 
-AWKWARD_BATCHES = """
-address = "Zoë@shop." + "example"
-sale = {"id": 1, "amount": "1.10", "sold_on": "2025-05-01", "email": address}
-oddities = [address, [address], {"text": address}, None, "", "NaN", True, -1, 10**30]
-awkward = [sale, sale, {}, {}, *oddities, {**sale, "id": 2, address: "opted in"}]
-awkward += [{**sale, "id": 3, field: value} for field in sale for value in oddities]
+KILLED_AFTER_THE_COMMIT = """
+import os
+from dlt.common.storages.load_package import PackageStorage
 
-def load(label, rows, max_bad_share=1):
-    sandbox.set_faults({"status": 200, "body": {"total": len(rows), "data": rows}, "times": 2})
-    pipeline.run(checked_sales(max_bad_share))
-    print(label, end=": ")
-    balance()
+complete_job = PackageStorage.complete_job
 
-pipeline = new_pipeline("starts_clean")
-load("clean", [sale])
-pipeline = new_pipeline("starts_bad")
-load("all bad", [{}, {}])
-load("awkward", awkward)
-load("again", awkward)
-for rows, limit in (awkward[4:], 0.1), ([], 1):
-    with expect_failure(ValueError):
-        load("refused", rows, limit)
+def die_before_recording(self, load_id, file_name):
+    if file_name.startswith("sales.") and ".sql" in file_name:
+        os._exit(9)
+    return complete_job(self, load_id, file_name)
+
+PackageStorage.complete_job = die_before_recording
 """
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    return run_lesson("10", tmp_path_factory.mktemp("home"), then=[AWKWARD_BATCHES])
+@pytest.fixture
+def night(sandbox, tmp_path):
+    """Runs the recipe on these rows, or else on the shop's own."""
+
+    def run(rows=None, total=None, max_bad_share=1, before=""):
+        if rows is not None:
+            sandbox.set_faults({"status": 200, "body": {"total": total or len(rows), "data": rows}})
+        settings = {
+            "SALES_URL": f"{sandbox.url}/shop/sales",
+            "MAX_BAD_SHARE": str(max_bad_share),
+            "SOURCES__SHOP__PSEUDONYM_KEY": KEY,
+        }
+        return run_recipe("10", tmp_path, before, **settings)
+
+    return run
 
 
-def readable(path):
-    if path.suffix == ".parquet":
-        return pd.read_parquet(path).to_csv().encode()
-    if path.suffix == ".duckdb":
-        with duckdb.connect(path, read_only=True) as connection:
-            tables = connection.execute("SELECT schema_name, table_name FROM duckdb_tables()")
-            queries = [f'FROM "{schema}"."{table}"' for schema, table in tables.fetchall()]
-            return "".join(connection.execute(sql).df().to_csv() for sql in queries).encode()
-    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+def counts(folder):
+    sql = "SELECT (SELECT count(*) FROM shop_data.sales), count(*) FROM shop_data.quarantine"
+    return query(folder / "tea_shop.duckdb", sql)[0]
+
+
+def test_awkward_rows_are_accounted_for_and_leave_no_address(night, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(NOTEBOOKS / "lesson_files")
+    from saved_text import was_saved
+
+    assert night([SALE]).returncode == 0 and counts(tmp_path) == (1, 0)
+    assert night(AWKWARD).stdout == "3 loaded + 47 quarantined = 50 received\n"
+    assert counts(tmp_path) == (3, 47)
+
+    database = dlt.destinations.duckdb(str(tmp_path / "tea_shop.duckdb"))
+    shop = dlt.attach("tea_shop", str(tmp_path / "dlt_state" / "pipelines"), destination=database)
+    assert was_saved("field required", shop)  # in a table
+    assert was_saved("insert-from-staging", shop)  # only in the working files
+    assert not was_saved("@shop.example", shop) and not was_saved(KEY, shop)
 
 
 @pytest.mark.parametrize(
-    "line",
+    ("reply", "message"),
     [
-        "clean: 1 loaded + 0 quarantined = 1 received",
-        "all bad: 0 loaded + 2 quarantined = 2 received",
-        "awkward: 2 loaded + 48 quarantined = 50 received",
-        "again: 2 loaded + 48 quarantined = 50 received",
+        ({"rows": AWKWARD[4:13], "max_bad_share": 0.1}, "9 of 9 rows are bad"),
+        ({"rows": []}, "empty or incomplete"),
+        ({"rows": [SALE], "total": 2}, "empty or incomplete"),
     ],
 )
-def test_loaded_and_quarantined_add_up_to_received(run, line):
-    assert line in run.text
+def test_a_flood_of_bad_rows_or_a_short_reply_loads_nothing(night, tmp_path, reply, message):
+    refused = night(**reply)
+    assert message in refused.stderr and "@shop.example" not in refused.stderr
+    assert refused.returncode and not (tmp_path / "tea_shop.duckdb").exists()
 
 
-def test_a_flood_of_bad_rows_or_an_empty_reply_changes_nothing(run):
-    assert "45 of 46 rows are bad" in run.text and "is empty or incomplete" in run.text
-    sql = "SELECT (SELECT count(*) FROM shop_data.sales), count(*) FROM shop_data.quarantine"
-    assert run.query("starts_bad.duckdb", sql) == [(2, 48)]
+def test_after_a_kill_the_new_rows_arrive_once(night, tmp_path):
+    stale = [{**SALE, "id": number} for number in range(1001, 1101)] + [{}]
+    assert night(stale, before=KILLED_AFTER_THE_COMMIT).returncode == 9
+    assert night().returncode == 0
+
+    assert counts(tmp_path) == (200, 0)
+    sql = "SELECT max(id), count(DISTINCT customer), any_value(typeof(amount)) FROM shop_data.sales"
+    assert query(tmp_path / "tea_shop.duckdb", sql) == [(200, 40, "DECIMAL(10,2)")]
 
 
-def test_no_address_or_key_is_in_any_file(run):
-    files = {path: readable(path).lower() for path in run.folder.rglob("*") if path.is_file()}
-    with_reasons = {path.suffix for path in files if b"field required" in files[path]}
-    assert {".parquet", ".duckdb"} <= with_reasons
-    for secret in (b"@shop.example", b"a practice key"):
-        assert [path for path in files if secret in files[path]] == []
+def test_a_dataframe_is_rounded_unless_its_types_are_frozen(tmp_path):
+    database = dlt.destinations.duckdb(str(tmp_path / "frames.duckdb"))
+    pipeline = dlt.pipeline("frames", str(tmp_path), destination=database, dataset_name="data")
 
+    def load(amount, mode):
+        rows = pd.DataFrame({"amount": [amount]})
+        contract = {"data_type": mode}
+        pipeline.run(rows, table_name="t", write_disposition="replace", schema_contract=contract)
 
-def test_no_address_is_in_any_output(run):
-    outputs = [cell.get("outputs") for cell in run.notebook.cells]
-    assert "@shop.example" not in json.dumps(outputs).lower()
-
-
-def test_each_customer_has_one_pseudonym_and_amounts_are_exact(run):
-    sql = "SELECT count(DISTINCT customer), any_value(typeof(amount)) FROM shop_data.sales"
-    assert run.query("tea_shop.duckdb", sql) == [(40, "DECIMAL(10,2)")]
+    load(8, "freeze")
+    with pytest.raises(PipelineStepFailed, match="Can't evolve column type"):
+        load(10.5, "freeze")
+    load(10.5, "evolve")
+    assert pipeline.dataset().table("t").select("amount").fetchall() == [(10,)]

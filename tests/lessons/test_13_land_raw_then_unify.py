@@ -1,26 +1,45 @@
-"""What lesson 13's views do with deliveries that the lesson does not show."""
+"""What lesson 13's views and recipe do with deliveries that the lesson does not show."""
 
 import json
+from datetime import UTC, datetime
 
 import duckdb
+import pandas as pd
 import pytest
 
 from helpers.paths import NOTEBOOKS
-from support import run_lesson
-
-TWINS_AND_A_MISSING_WORD = """
-def read_feed(publisher, day):
-    if publisher == "mind":
-        event = {"uid": "U1", "news_id": "N1", "ts": "2025-07-01 09:00:00", "category": "x"}
-        yield from [event | {"interaction": "click"}, event | {"interaction": "click"}]
-
-pipeline.run(news("twins"))
-pipeline.run(news("twins"))
-query("CREATE TABLE twins AS SELECT * FROM news_events WHERE reader_id = 'U1'")
-pipeline.run([{"uid": "U2", "ts": "2025-07-02 09:00:00"}], table_name="mind")
-"""
+from lesson_steps import code_cells, runs
+from support import kernel, query, run_recipe
 
 pytestmark = pytest.mark.xdist_group("lesson_13")
+
+# Each is 16:00 UTC. The first is sent twice in one delivery.
+TIMES = ["2025-07-01 09:00:00"] * 2 + [
+    "2025-07-01T09:00:00.000",
+    "2025-07-01T16:00:00Z",
+    "2025-07-01 16:00:00 UTC",
+    "2025-07-01 18:00:00+02:00",
+    "2025-07-01 11:00:00-05",
+]
+ODD_DELIVERIES = f"""
+land("2025-03-03")
+
+def read_feed(publisher, day):
+    if publisher == "ekstrabladet":
+        yield dict(reader_id="007", story_id=1, behaviour="open", happened_at="2025-07-01T18:00:00")
+    else:
+        yield from (dict(uid="U1", news_id="N1", interaction="click", ts=ts) for ts in {TIMES})
+
+build_lake(["odd", "odd"])
+query("CREATE TABLE odd AS SELECT * FROM news_events WHERE reader_id IN ('U1', '007')")
+dlt.pipeline().run([dict(uid="U2", ts="2025-07-02 09:00:00")], table_name="mind")
+"""
+KILLED_AFTER_EXTRACT = "import dlt, os; dlt.Pipeline.normalize = lambda *_, **__: os._exit(9)"
+KILLED_AFTER_THE_COPY = """
+import os
+from dlt.common.storages.load_package import PackageStorage
+PackageStorage.complete_job = lambda *_: os._exit(9)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -29,31 +48,69 @@ def user_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory, user_home):
-    env = {"HOME": str(user_home), "USERPROFILE": str(user_home)}
-    return run_lesson("13", tmp_path_factory.mktemp("13"), env=env, then=[TWINS_AND_A_MISSING_WORD])
+def work_folder(tmp_path_factory, user_home):
+    """After the lesson's set-up and definitions, and the odd deliveries."""
+    home, cells = tmp_path_factory.mktemp("13"), code_cells(*NOTEBOOKS.glob("13_*.ipynb"))
+    definitions = [cell for cell in cells if "anytime" in cell.metadata.get("tags", [])]
+    with kernel(home, {"HOME": str(user_home), "USERPROFILE": str(user_home)}) as run:
+        for source in [cell.source for cell in cells[:3] + definitions] + [ODD_DELIVERIES]:
+            runs(run(source))
+    return home / "13_land_raw_then_unify"
 
 
-def test_identical_events_in_one_delivery_both_count_and_summer_time_is_respected(run):
-    assert run.query("views.duckdb", "SELECT hour(happened_at) FROM twins") == [(16,), (16,)]
+def test_each_way_to_write_a_time_gives_the_instant_and_twins_both_count(work_folder):
+    instants = query(work_folder / "views.duckdb", "SELECT happened_at FROM odd")
+    assert instants == [(datetime(2025, 7, 1, 16, tzinfo=UTC),)] * (len(TIMES) + 1)
 
 
 @pytest.mark.parametrize("condition", ["event_type = 'click'", "event_type IS NOT NULL"])
-def test_a_missing_word_is_an_error_too(run, monkeypatch, condition):
-    monkeypatch.chdir(run.folder)
+def test_a_missing_word_is_an_error_too(work_folder, monkeypatch, condition):
+    monkeypatch.chdir(work_folder)
     with pytest.raises(duckdb.Error, match="Unknown word from mind"):
-        run.query("views.duckdb", f"SELECT count(*) FROM news_events WHERE {condition}")
+        query("views.duckdb", f"SELECT count(*) FROM news_events WHERE {condition}")
 
 
-def test_the_danish_feed_keeps_its_offsets(run, monkeypatch):
-    files = (NOTEBOOKS / "lesson_files" / "news" / "ekstrabladet").glob("*.jsonl")
-    lines = [line for file in files for line in file.read_text(encoding="utf-8").splitlines()]
-    monkeypatch.chdir(run.folder)
-    landed = run.query("views.duckdb", "SELECT happened_at FROM raw_ekstrabladet ORDER BY 1")
-    assert landed == sorted((json.loads(line)["happened_at"],) for line in lines)
+def test_the_danish_feed_keeps_its_offsets(work_folder, monkeypatch):
+    monkeypatch.chdir(work_folder)
+    landed = query("views.duckdb", "SELECT min(happened_at) FROM raw_ekstrabladet")
+    assert landed == [("2025-03-03T00:20:00+01:00",)]
 
 
-def test_no_state_or_extension_lands_outside_the_work_folder(run, user_home):
-    assert (run.folder / "pipelines" / "landing" / "state.json").is_file()
+def test_no_state_or_extension_lands_outside_the_work_folder(work_folder, user_home):
+    assert (work_folder / "dlt_state" / "pipelines" / "landing" / "state.json").is_file()
     assert not (user_home / ".dlt").exists()
     assert not list(user_home.rglob("*.duckdb_extension"))
+
+
+def night(folder, day, *records, before=""):
+    (folder / "feeds" / "courier").mkdir(parents=True, exist_ok=True)
+    if records:
+        text = "".join(f"{json.dumps(record)}\n\n" for record in records)
+        (folder / "feeds" / "courier" / f"{day}.jsonl").write_text(text, encoding="utf-8")
+    return run_recipe("13", folder, before, FEEDS_FOLDER="feeds", FEEDS_DAY=day)
+
+
+def landed(folder):
+    files = sorted(folder.glob("nightly_lake/news/courier/*"))
+    return pd.concat(map(pd.read_parquet, files)).fillna("")
+
+
+@pytest.mark.parametrize(
+    "kill", [KILLED_AFTER_EXTRACT, KILLED_AFTER_THE_COPY], ids=["extract", "copy"]
+)
+def test_after_a_kill_both_days_land_once_and_untouched(tmp_path, kill):
+    first = {"id": 7, "at": "2025-03-03 09:00:00", "score": 10}
+    second = {"id": "007", "at": "2025-03-04T09:00:00Z", "score": 10.5, "tags": ["a"]}
+    second["seen"] = "2025-03-04T10:00:00+01:00"
+    assert night(tmp_path, "day1", first, before=kill).returncode == 9
+    result = night(tmp_path, "day2", second)
+    assert result.returncode == 0, result.stderr
+
+    assert landed(tmp_path)[list(second)].to_numpy().tolist() == [
+        ["7", first["at"], "10", "", ""],
+        ["007", second["at"], "10.5", '["a"]', second["seen"]],
+    ]
+
+
+def test_a_day_that_nobody_delivered_is_an_error(tmp_path):
+    assert "No publisher has delivered day1" in night(tmp_path, "day1").stderr
