@@ -2,14 +2,17 @@
 
 import threading
 import time
-from typing import Any
+from collections.abc import Callable, Iterator
 
+import dlt
 import numpy as np
+from dlt.extract import DltResource
 
 from helpers import trial_pipeline
+from sql_answers import result_of
 
 
-def overall_gain(answer: Any) -> None:
+def overall_gain(answer: Callable[[dict[str, int], str, int], float]) -> None:
     """That is Amdahl's law: the stages that you leave alone set the limit."""
     stages = {"extract": 2, "normalize": 6, "load": 12}
     gain = answer(dict(stages), "load", 6)
@@ -20,7 +23,7 @@ def overall_gain(answer: Any) -> None:
     assert np.isclose(gain, 20 / 18.5), "It must work for any stage and any factor."
 
 
-def readings(answer: Any) -> None:
+def readings(answer: Callable[[Iterator[object]], DltResource]) -> None:
     """It streams, it travels as Parquet, and the field in the last record arrives."""
     records = [*({"id": n} for n in range(2_499)), {"id": 2_499, "alarm": "frost"}]
     unread = iter(records)
@@ -28,19 +31,23 @@ def readings(answer: Any) -> None:
     assert len(list(unread)) >= 1_499, "Yield before reading on: islice takes a page at a time."
     trial = trial_pipeline()
     jobs = trial.run(answer(iter(records))).load_packages[0].jobs["completed_jobs"]
-    got = trial.dataset().table("readings").df()
+    got = result_of("FROM readings", trial)
     assert sorted(got["id"]) == list(range(2_500)), "Each record must arrive once. The last page?"
     assert "alarm" in got, "A late field is lost. from_pylist looks only at a page's first record."
     formats = {j.job_file_info.file_format for j in jobs if j.job_file_info.table_name[0] != "_"}
     assert formats == {"parquet"}, 'Dicts travel as SQL text, unless file_format="parquet".'
 
 
-def load_details(answer: Any) -> None:
+def load_details(
+    answer: Callable[[dlt.Pipeline, list[int], Callable[[int], object]], object],
+) -> None:
     """The requests overlap, and never more than four are under way."""
-    under_way, crowds, too_many = set(), [], threading.Event()
-    trial, deadline = trial_pipeline(), []
+    trial, too_many = trial_pipeline(), threading.Event()
+    under_way: set[int] = set()
+    crowds: list[int] = []
+    deadline: list[float] = []
 
-    def fetch(one):
+    def fetch(one: int) -> object:
         under_way.add(one)
         crowds.append(len(under_way))
         deadline.append(time.monotonic() + 1.5)
@@ -54,4 +61,5 @@ def load_details(answer: Any) -> None:
     assert max(crowds, default=0) > 1, "Still one at a time. Give each id a call of its own."
     assert max(crowds) <= 4, "More than four at once. dlt uses five threads unless told otherwise."
     assert not trial.has_pending_data, "The rows were extracted, but not normalized and loaded."
-    assert sorted(trial.dataset().table("details").df()["id"]) == list(range(12)), "Load each id."
+    assert "details" in trial.default_schema.tables, "Keep the table name details."
+    assert sorted(result_of("FROM details", trial)["id"]) == list(range(12)), "Load each id."

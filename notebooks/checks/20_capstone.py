@@ -1,30 +1,42 @@
 """The checks of lesson 20. Each is named after the answer that it judges."""
 
-from typing import Any
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache
 
-import duckdb
+import dlt
 import pandas as pd
 
-from helpers import trial_pipeline
+from helpers import real_data, trial_pipeline
+from sql_answers import result_of
+
+PLANNED = ["year", "month", "day", "carrier", "flight", "origin", "sched_dep_time", "time_hour"]
+PREVIEWED = [*PLANNED, "tailnum", "dep_time", "dep_delay"]
 
 
-def flight_key(answer: Any) -> None:
+@cache
+def _flights() -> pd.DataFrame:
+    return pd.read_csv(real_data("flights.csv.zip"), usecols=PLANNED)
+
+
+def flight_key(answer: object) -> None:
     """A key says which flight a row is about, and holds nothing that can be corrected later."""
+    assert isinstance(answer, list | tuple | set) and answer, "Give a list of column names."
     key = set(answer)
-    assert key <= set(preview), f"Choose from {list(preview)}."
+    assert key <= set(PREVIEWED), f"Choose from {PREVIEWED}."
     assert not key & {"dep_time", "dep_delay"}, "A cancelled flight has no departure time or delay."
     assert "tailnum" not in key, "A change of aircraft would make it a second flight."
     assert not key & {"time_hour", "sched_dep_time"}, "A rescheduled flight would get a new key."
-    repeats = preview.duplicated(list(key)).sum()
+    repeats = _flights().duplicated(list(key)).sum()
     assert not repeats, f"{repeats:,} flights share that key with another. What tells them apart?"
     assert "year" in key, "That is unique within 2013, but next year's file would overwrite it."
 
 
-def verify(answer: Any) -> None:
+def verify(answer: Callable[[pd.DataFrame, list[str], list[str]], object]) -> None:
     """Good data passes, nulls and all, and each kind of bad data stops the run."""
     good = pd.DataFrame({"day": [1, 1, 2], "flight": [7, 8, 7], "delay": [5, None, 5]})
 
-    def refuses(table):
+    def refuses(table: pd.DataFrame) -> bool:
         try:
             answer(table.copy(), ["day", "flight", "delay"], ["day", "flight"])
         except ValueError:
@@ -40,60 +52,79 @@ def verify(answer: Any) -> None:
     assert refuses(good.assign(flight=7)), "A repeated key got through. Compare only its columns."
 
 
-def load_weather(answer: Any) -> None:
+def load_weather(
+    answer: Callable[[dlt.Pipeline, Callable[[str, int], object], list[str]], object],
+) -> None:
     """Each airport has its own cursor, the lag catches revisions, and merge removes the overlap."""
-    trial, newest, starts = trial_pipeline(), {"AAA": 40, "BBB": 20}, []
+    trial, newest, starts = trial_pipeline(), {"AAA": 500, "BBB": 250}, {}
 
-    def fetch(airport, since):
-        starts.append(since)
+    def fetch(airport: str, since: int) -> object:
+        starts[airport] = max(since or 0, 0)
         last = newest[airport]
-        hours = range(max(since or 0, 0), last + 1)
+        hours = range(starts[airport], last + 1)
         return [{"airport": airport, "hour": h, "rain": float(last - h >= 6)} for h in hours]
 
     answer(trial, fetch, list(newest))
-    newest.update(AAA=50, BBB=30)
+    newest.update(AAA=510, BBB=260)
     answer(trial, fetch, list(newest))
-    assert "weather" in trial.default_schema.tables, (
-        "Set table_name, so all airports share a table."
-    )
-    got = trial.dataset().table("weather").df()
-    assert starts[-1], "The second run asked for all of history. Pass the cursor's start_value."
+    assert starts.keys() == newest.keys(), "Fetch every airport."
+    assert "weather" in trial.default_schema.tables, "Set table_name, so all airports share it."
+    got = result_of("FROM weather", trial)
+    assert all(starts.values()), "The second run asked for all of history. Pass the start_value."
     assert not got.duplicated(["airport", "hour"]).any(), "The overlap was loaded twice. Use merge."
-    assert len(got) == 82, "Rows are missing. Each airport needs its own cursor, and its own keys."
-    assert got["rain"].sum() == 70, "Some readings were never corrected. Add a lag of 6."
+    hours = sum(last + 1 for last in newest.values())
+    assert len(got) == hours, (
+        "Rows are missing. Each airport needs its own cursor, and a merge on airport and hour."
+    )
+    assert got["rain"].sum() == hours - 12, "Some readings were never corrected. Add a lag of 6."
 
 
-def broken_airports(answer: Any) -> None:
+def broken_airports(answer: object) -> None:
     """Counting both the rows and the distinct hours stops a duplicate from hiding a gap."""
     hours = {"whole": [0, 1, 2, 3], "behind": [0, 1], "gap": [0, 1, 3], "late": [2, 3]}
     hours |= {"twice": [0, 1, 1, 2], "both": [0, 1, 1, 3]}
-    rows = [(airport, hour) for airport in hours for hour in hours[airport]]
-    with duckdb.connect() as db:
-        db.register("weather", pd.DataFrame(rows, columns=["airport", "hour"]))
-        found = {row[0] for row in db.execute(answer).fetchall()}
-    assert not found & {"whole", "behind"}, "A sound airport is listed. Hours 0 to 3 are four rows."
-    assert "gap" in found, "A missing hour went unnoticed. Return the airport as the first column."
+    rows = [{"airport": airport, "hour": hour} for airport in hours for hour in hours[airport]]
+    trial = trial_pipeline("raw")
+    trial.run(rows, table_name="weather")
+    got = result_of(answer, trial)
+    found = set(got.get("airport", got.iloc[:, 0]))
+    assert not found & {"whole", "behind"}, (
+        "A sound airport is listed. Hours 0 to 3 are four rows, and each has its own newest hour."
+    )
+    assert "gap" in found, "A missing hour went unnoticed. Return a column airport."
     assert "late" in found, "Missing first hours went unnoticed. Count from 0, not from min(hour)."
     assert "twice" in found, "An hour that is there twice went unnoticed."
     assert "both" in found, "A duplicate hid a gap. Count the distinct hours as well as the rows."
 
 
-def model(answer: Any) -> None:
+def model(answer: object) -> None:
     """Every flight is there once: the cancelled ones, and those without a reading."""
-    flights = """(1, 'A', 8, 815, 15), (2, 'B', 8, 814, 14), (3, 'A', 8, NULL, NULL),
-        (4, 'A', 9, 900, 0)) AS f(flight, origin, time_hour, dep_time, dep_delay)"""
-    weather = "('A', 8, 0.3), ('B', 8, 0.0)) AS w(airport, time, precipitation)"
-    with duckdb.connect() as db:
-        db.execute(f"CREATE TABLE flights AS FROM (VALUES {flights}")
-        db.execute(f"CREATE TABLE weather AS FROM (VALUES {weather}")
-        got = db.execute(answer).df()
+    eight, nine = (datetime(2013, 1, 1, hour, tzinfo=UTC) for hour in (8, 9))
+    flights = pd.DataFrame(
+        [
+            (1, "A", eight, 815, 15),
+            (2, "B", eight, 814, 14),
+            (3, "A", eight, None, None),
+            (4, "A", nine, 900, 0),
+            (5, "C", eight, 930, 90),  # waits out the rain
+        ],
+        columns=["flight", "origin", "time_hour", "dep_time", "dep_delay"],
+    ).astype({"dep_time": "Int64", "dep_delay": "Int64"})
+    weather = pd.DataFrame(
+        [("A", eight, 0.3), ("B", eight, 0.0), ("C", eight, 2.0), ("C", nine, 0.0)],
+        columns=["airport", "time", "precipitation"],
+    )
+    trial = trial_pipeline("raw")
+    trial.run([dlt.resource([flights], name="flights"), dlt.resource([weather], name="weather")])
+    got = result_of(answer, trial)
     assert {"flight", "disrupted", "wet"} <= set(got), "Name the columns flight, disrupted and wet."
     assert got["flight"].is_unique, "A flight appears twice. Join on the airport and the hour."
-    assert len(got) == 4, "A flight is missing. Use LEFT JOIN, and filter nothing out."
+    assert len(got) == 5, "A flight is missing. Use LEFT JOIN, and filter nothing out."
     known = got.set_index("flight")
     disrupted, wet = known["disrupted"].dropna().to_dict(), known["wet"].dropna().to_dict()
     assert disrupted.get(3), "A cancelled flight has a null delay, but it is disrupted."
-    assert disrupted == {1: True, 2: False, 3: True, 4: False}, "15 minutes is late; 14 is not."
-    assert wet == {1: True, 2: False, 3: True}, (
-        "Wet is above zero, and no reading is null, not dry."
+    assert disrupted == {1: True, 2: False, 3: True, 4: False, 5: True}, (
+        "15 minutes is late; 14 is not."
     )
+    assert wet.pop(5, None), "A flight that waited out the rain is wet. Join on its time_hour."
+    assert wet == {1: True, 2: False, 3: True}, "Wet is above zero, and no reading is null."

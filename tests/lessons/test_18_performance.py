@@ -139,6 +139,7 @@ def random_object(rng, names, depth=0):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_fast_loads_random_records_as_default_does(load, seed):
     rng = random.Random(seed)
@@ -250,6 +251,7 @@ def test_the_limiter_prevents_the_429s_that_threads_would_get(recipes, sandbox):
     assert statuses(recipes["rate_limited"](fetch, per_second=4)) == {200}
 
 
+@pytest.mark.slow
 def test_a_subset_of_recipes_on_real_books_fewer_than_rows(tmp_path):
     books = tmp_path / "real bücher.jsonl"
     script = [sys.executable, COURSE / "scripts" / "repeat_books.py"]

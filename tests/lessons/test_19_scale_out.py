@@ -14,10 +14,12 @@ import psutil
 import pytest
 from papermill import PapermillExecutionError
 
-from support import run_lesson
+from support import query, run_lesson, run_recipe
 
 distributed = pytest.importorskip("distributed")
 s3fs = pytest.importorskip("s3fs")
+
+LONGEST_PATH = 155  # below the work folder
 
 
 def free_ports(count):
@@ -117,51 +119,55 @@ def cluster(folder, environment, size):
 
 # Kills a worker from outside, once it has written Parquet but not yet its `_dlt_loads` file.
 KILL_BEFORE_THE_MARKER = """
-def land_and_hang(week, root, folder):
+def land_and_hang(week, folder):
     from dlt.destinations.impl.filesystem.filesystem import FilesystemClient
 
-    bucket, path = open_bucket(root)
-    if week == 1 and not bucket.exists(f"{path}/hanging"):
+    if week == 1 and not bucket.exists(f"{root}/hanging"):
         def hang(*_):
-            bucket.pipe_file(f"{path}/hanging", str(os.getpid()).encode())
+            bucket.pipe_file(f"{root}/hanging", str(os.getpid()).encode())
             time.sleep(600)
         FilesystemClient.complete_load = hang
-    return land_week(week, root, folder)
+    return land_week(week, folder)
 
 def telemetry_is_on():
     from dlt.common.runtime import anon_tracker
     return anon_tracker._ANON_TRACKER_ENDPOINT is not None
 
+def rows_in(folder):
+    files = finished_files(bucket, folder)
+    return arrow_dataset.dataset(files, filesystem=bucket).to_table().to_pandas().sort_values("id")
+
+midway = new_folder()
 with Client(SCHEDULER_ADDRESS) as client:
     assert not any(client.run(telemetry_is_on).values())
-    futures = client.map(land_and_hang, weeks, root=root, folder="midway", pure=False)
-    while not bucket.exists(f"{root_path}/hanging"):
+    futures = client.map(land_and_hang, weeks, folder=midway, pure=False)
+    while not bucket.exists(f"{root}/hanging"):
         assert futures[0].status == "pending", futures[0].result()
         time.sleep(0.1)
-    psutil.Process(int(bucket.cat_file(f"{root_path}/hanging"))).kill()
+    psutil.Process(int(bucket.cat_file(f"{root}/hanging"))).kill()
     client.gather(futures)
-bucket.pipe_file(f"{root_path}/midway/week_2/attempt_cut/flights/half.parquet", b"PAR1")
-assert len(bucket.glob(f"{root_path}/midway/week_1/*/flights/*")) == 2
-files = finished_files(bucket, f"{root_path}/midway")
-ids = query(files, "SELECT id FROM flights ORDER BY id")["id"]
-assert ids.tolist() == source.index.tolist()
+bucket.pipe_file(f"{midway}/week_2/try_cut/flights/half.parquet", b"PAR1")
+assert len(bucket.glob(f"{midway}/week_1/*/flights/*")) == 2
+compared = ["week", "dep_delay"]
+pd.testing.assert_frame_equal(
+    rows_in(midway).set_index("id")[compared], source[compared], check_dtype=False
+)
 """
 
 RERUN_A_CORRECTED_WEEK = """
-header, first, *_ = bucket.cat_file(f"{root_path}/raw/1.csv").splitlines(keepends=True)
-bucket.pipe_file(f"{root_path}/raw/1.csv", header + first)
+header, first, *_ = bucket.cat_file(f"{root}/raw/1.csv").splitlines(keepends=True)
+bucket.pipe_file(f"{root}/raw/1.csv", header + first)
 with Client(SCHEDULER_ADDRESS) as client:
-    client.submit(land_week, 1, root, "midway", pure=False).result()
-files = finished_files(bucket, f"{root_path}/midway")
-ids = query(files, "SELECT id FROM flights ORDER BY id")["id"]
-assert ids.tolist() == [0, *source.query("week > 1").index]
+    client.submit(land_week, 1, midway, pure=False).result()
+assert rows_in(midway)["id"].tolist() == [0, *source.query("week > 1").index]
 """
 
 ENDING = """
-print("ids:", len(landed), "first:", query(files, "SELECT min(scheduled) FROM flights").iloc[0, 0])
+print("ids:", len(landed), "first:", landed["scheduled"].min())
 """
 
 
+@pytest.mark.slow
 def test_killed_workers_and_a_rerun_lose_and_repeat_nothing(s3, tmp_path):
     environment, files = s3
     with cluster(tmp_path, environment, size=3) as (address, workers):
@@ -175,11 +181,13 @@ def test_killed_workers_and_a_rerun_lose_and_repeat_nothing(s3, tmp_path):
         )
         assert sum(worker.poll() is None for worker in workers) == 1
     assert "A worker was killed: True" in run.text
+    assert "12208 flights published" in run.text
     assert "ids: 12208 first: 2013-01-01 10:15:00+00:00" in run.text
     assert files.cat_file("shared/team/mine.txt") == b"not the lesson's"
     assert len(files.ls("shared")) == 1 and len(files.ls("shared/team")) == 2
 
 
+@pytest.mark.slow
 def test_no_worker_of_anothers_cluster_is_killed_unasked(tmp_path):
     (tmp_path / "my bücket").mkdir()
     (tmp_path / "my bücket" / "mine.txt").touch()
@@ -191,8 +199,64 @@ def test_no_worker_of_anothers_cluster_is_killed_unasked(tmp_path):
     assert (tmp_path / "my bücket" / "mine.txt").exists()
 
 
+@pytest.mark.slow
 def test_a_missing_bucket_is_named_and_not_created(s3, tmp_path):
     environment, files = s3
     with pytest.raises(PapermillExecutionError, match="Cannot write to s3://misspelt"):
         run_lesson("19", tmp_path, {"BUCKET_URL": "s3://misspelt"}, environment)
     assert not files.exists("misspelt")
+
+
+def test_the_lessons_paths_leave_room_within_windows_260_characters(tmp_path):
+    folder = run_lesson("19", tmp_path, {"WEEKS": 2}).folder
+    paths = [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
+    assert any("_dlt_pipeline_state/" in path for path in paths)
+    assert len(longest := max(paths, key=len)) <= LONGEST_PATH, longest
+
+
+def run_on(folder, pattern="*.csv", before="", **files):
+    for name, text in files.items():
+        (folder / f"{name}.csv").write_text(text, encoding="utf-8")
+    places = {"RAW_FILES": f"{folder}/{pattern}", "LANDING_URL": f"{folder}/landing"}
+    return run_recipe("19", folder, before, **places)
+
+
+def published(folder):
+    return query(folder / "warehouse.duckdb", "FROM flight_data.flights SELECT id, dep_delay")
+
+
+# The first worker to finish an attempt dies before it can say so.
+DIE_ONCE = """
+import os, psutil, dlt
+
+def run_then_die(pipeline, *args, run=dlt.Pipeline.run, **kwargs):
+    run(pipeline, *args, **kwargs)
+    if pipeline.pipeline_name == "land" and not os.path.exists("killed"):
+        open("killed", "w").close()
+        psutil.Process().kill()
+
+dlt.Pipeline.run = run_then_die
+"""
+
+
+def test_the_recipe_publishes_each_row_once_though_a_worker_dies(tmp_path):
+    files = {"a": "id,dep_delay\n1,10\n2,10.5\n", "b": "\ufeffid,dep_delay\n3,\n", "c": "id\n"}
+    result = run_on(tmp_path, before=DIE_ONCE, **files)
+    assert result.returncode == 0, result.stderr
+    assert (tmp_path / "killed").exists() and len(list(tmp_path.glob("landing/try_*"))) > 3
+    assert sorted(published(tmp_path)) == [(1, 10), (2, 10.5), (3, None)]
+
+
+@pytest.mark.slow
+def test_the_recipe_keeps_its_table_until_a_sound_delivery_replaces_it(tmp_path):
+    assert run_on(tmp_path, a="id,dep_delay\n1,10\n2,20\n").returncode == 0
+    assert "No rows were landed" in run_on(tmp_path, pattern="*.tsv").stderr
+    assert run_on(tmp_path, a="id,dep_delay\n1,soon\n").returncode != 0
+    assert sorted(published(tmp_path)) == [(1, 10), (2, 20)]
+
+    stale = (
+        "import dlt\nif __name__ == '__main__':"
+        " dlt.pipeline('warehouse').extract([{'id': 9}], table_name='flights')"
+    )
+    assert run_on(tmp_path, before=stale, a="id,dep_delay\n1,5\n").returncode == 0
+    assert published(tmp_path) == [(1, 5)]

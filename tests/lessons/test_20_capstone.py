@@ -21,11 +21,13 @@ from capstone_process import SCRIPT, STAGES, import_script, run_script
 
 from helpers import real_data
 from helpers.services import Sandbox
+from support import run_lesson
 
 START = datetime(2013, 1, 1, tzinfo=UTC)
 PLACES = {"EWR": (40.6925, -74.1687), "JFK": (40.6398, -73.7789), "LGA": (40.7772, -73.8726)}
 VARIABLES = ["temperature_2m", "precipitation", "wind_speed_10m"]
 MIXES = 5 * len(STAGES)
+QUICK_MIXES = (5, 36)  # a first run killed in copy, and a later one in merge
 
 
 @cache
@@ -197,7 +199,10 @@ def assert_the_remains_fit(world, stage):
         assert not world.scratch.exists() and world.query("FROM raw._dlt_loads")
 
 
-@pytest.mark.parametrize("seed", range(MIXES))
+@pytest.mark.parametrize(
+    "seed",
+    [pytest.param(n, marks=[] if n in QUICK_MIXES else pytest.mark.slow) for n in range(MIXES)],
+)
 def test_any_mix_of_trouble_ends_with_the_source(seed, world, yesterdays_database):
     """Each stage is killed at its start, inside and at its end: thrice in the very first run."""
     rng = random.Random(seed)
@@ -353,6 +358,7 @@ def test_the_script_needs_nothing_of_the_course():
     assert packages - sys.stdlib_module_names == {"dlt", "duckdb", "pyarrow"}
 
 
+@pytest.mark.slow
 def test_the_workflows_command_runs_and_sends_no_telemetry(world, tmp_path):
     workflow = yaml.safe_load(SCRIPT.with_name("nightly.yml").read_text(encoding="utf-8"))
     steps = workflow["jobs"]["update"]["steps"]
@@ -372,3 +378,15 @@ def test_the_workflows_command_runs_and_sends_no_telemetry(world, tmp_path):
 
     assert (tmp_path / cached).exists()
     assert {request["path"] for request in world.sandbox.take_requests()} == {"/v1/archive"}
+
+
+WHAT_THE_CHARTS_SHOW = """
+assert all((table["wet"] > table["dry"]).all() for table in (by_hour, by_month))
+assert by_band["excess"].is_monotonic_increasing
+"""
+
+
+@pytest.mark.slow
+def test_the_charts_show_what_the_lesson_says(tmp_path):
+    run = run_lesson("20", tmp_path, then=[WHAT_THE_CHARTS_SHOW])
+    assert "336,776 flights of 336,776" in run.text
