@@ -1,4 +1,4 @@
-"""Lesson 16's tool loop against a scripted server. No real model and no assistant app is tested."""
+"""Lesson 16's model client against a scripted server. No test uses a real model or an app."""
 
 import asyncio
 import json
@@ -8,12 +8,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-import requests
 from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
 
 from helpers.errors import CourseError
-from support import definitions, output_text, run_lesson
+from model_client import ask, chat
+from support import output_text, run_lesson
 
 pytestmark = pytest.mark.xdist_group("test_16_assistants")  # they share one run of the lesson
 
@@ -55,6 +55,8 @@ class ScriptedModel(BaseHTTPRequestHandler):
                 sql("SELECT * FROM orders"),
             ]
         ],
+        "guess": [],
+        "guess after failing": [[("list_tables", "{}"), sql("SELECT * FROM teas")]],
         "dither": [[("list_tables", "{}")]] * 100,
     }
 
@@ -68,6 +70,9 @@ class ScriptedModel(BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
     def next_message(self, messages):
+        if messages[1]["content"] == "ramble":
+            cut_off = {"message": {"content": "There were 2"}, "finish_reason": "length"}
+            return json.dumps({"choices": [cut_off]})
         script = self.scripts[messages[1]["content"]]
         turn = sum(message["role"] == "assistant" for message in messages)
         if turn < len(script):
@@ -92,9 +97,14 @@ def scripted_url():
 def run(scripted_url, tmp_path_factory):
     parameters = {"MODEL_URL": f"{scripted_url}/v1/", "MODEL_NAME": "scripted", "QUESTION": "count"}
     then = [
-        'await ask("misbehave")',
-        'try:\n    await ask("dither", rounds=3)\nexcept CourseError as error:\n    print(error)',
-        "await client.close()",
+        "async def put(question, **more):\n"
+        '    return await ask(limited_client, "shop", question, MODEL_URL, MODEL_NAME, **more)',
+        'await put("misbehave")',
+        'print(await put("guess"))',
+        'print(await put("guess after failing"))',
+        'from helpers import expect_failure\nwith expect_failure(): await put("dither", rounds=3)',
+        "await limited_client.close()",
+        "print(sorted(missing_ids))",
     ]
     home = tmp_path_factory.mktemp("home")
     return run_lesson("16", home, parameters, env={"MODEL_API_KEY": f"{KEY}\n"}, then=then)
@@ -115,6 +125,17 @@ def test_a_question_is_answered_through_the_tools_with_its_sql_shown(run):
     assert [message["role"] for message in last["messages"][2:]] == ["assistant", "tool"] * 2
     assert last["messages"][-1]["tool_call_id"] == "call_0"
     assert last["model"] == "scripted" and len(last["tools"]) == 3
+    assert "pipeline_name" not in json.dumps(last["tools"]) and "Warning" not in shown
+
+
+def test_an_answer_without_a_successful_query_comes_under_a_warning(run):
+    for cell in run.notebook.cells[-5:-3]:
+        assert "Warning: no query succeeded" in output_text(cell).split("Answer:")[0]
+    assert "  Failed:" in output_text(run.notebook.cells[-4])
+
+
+def test_the_chart_shows_the_second_half_of_each_page_as_missing(run):
+    assert json.loads(output_text(run.notebook.cells[-1])) == [*range(51, 101), *range(151, 201)]
 
 
 def test_the_key_is_sent_and_kept_nowhere(run):
@@ -158,12 +179,9 @@ def test_the_saved_configuration_starts_the_server_from_any_folder(run, tmp_path
     assert "| 250 |" in asyncio.run(count())
 
 
-def chat_error(url):
-    names = {"os": os, "requests": requests, "CourseError": CourseError}
-    names |= {"MODEL_URL": url, "MODEL_NAME": "scripted"}
-    exec(definitions("16", "chat"), names)
+def chat_error(url, question=""):
     with pytest.raises(CourseError) as raised:
-        names["chat"]([], [])
+        chat(url, {"messages": [{}, asked(question)]})
     assert len(str(raised.value)) < 260 and KEY not in str(raised.value)
     return str(raised.value)
 
@@ -181,3 +199,12 @@ def test_a_bad_address_or_key_gets_a_short_message(scripted_url, monkeypatch):
     assert "No reply from MODEL_URL" in chat_error("not a url")
     monkeypatch.setenv("MODEL_API_KEY", f"{KEY}\nsecond line")
     assert "InvalidHeader" in chat_error(scripted_url)
+
+
+def test_half_an_answer_is_not_given_as_the_answer(scripted_url):
+    assert "cut off" in chat_error(scripted_url, "ramble")
+
+
+def test_a_model_must_be_named(scripted_url):
+    with pytest.raises(CourseError, match="Set MODEL_NAME"):
+        asyncio.run(ask(None, "shop", "count", scripted_url, ""))

@@ -3,6 +3,7 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 import dlt
 import feeds
+from clocks import with_usual_time
 from dagster_dlt import DagsterDltResource, DagsterDltTranslator, build_dlt_asset_specs
 from dagster_dlt.translator import DltResourceTranslatorData
 from dlt.extract import DltResource
@@ -10,7 +11,8 @@ from dlt.extract import DltResource
 
 def deliveries(publisher: str, days: Sequence[str]) -> Iterator[list[dict]]:
     for day in days:
-        yield [event | {"delivery": day} for event in feeds.fetch(publisher, day)]
+        events = feeds.fetch(publisher, day)
+        yield [with_usual_time(publisher, event) | {"delivery": day} for event in events]
 
 
 @dlt.source
@@ -40,7 +42,7 @@ class NamedLikeDbtSources(DagsterDltTranslator):
 
 @dg.multi_asset(
     specs=build_dlt_asset_specs(news([]), ingest(), NamedLikeDbtSources()),
-    partitions_def=dg.DailyPartitionsDefinition(start_date="2025-03-03"),
+    partitions_def=dg.DailyPartitionsDefinition(start_date="2025-03-03", end_date="2025-03-17"),
     backfill_policy=dg.BackfillPolicy.single_run(),
     retry_policy=dg.RetryPolicy(max_retries=2, delay=0.5, backoff=dg.Backoff.EXPONENTIAL),
     can_subset=True,

@@ -1,29 +1,15 @@
-import shutil
-import sysconfig
 from collections.abc import Iterator
-from importlib.metadata import version
-from pathlib import Path
 
 import dagster as dg
+from checking import missing_days
 from dagster_dbt import DbtCliResource, dbt_assets
-from dbt.cli.main import dbtRunner
-from packaging.version import Version
-
-parsed = dbtRunner().invoke(["parse", "--log-level", "none", "--log-level-file", "none"])
-if parsed.exception:
-    raise parsed.exception
+from offline_dbt import parse_project
 
 
-class OfflineDbt(DbtCliResource):
-    @property
-    def _cli_version(self) -> Version:  # the original runs `dbt --version`, which asks PyPI
-        return Version(version("dbt-core"))
-
-
-program = shutil.which("dbt", path=sysconfig.get_path("scripts")) or "dbt"
-dbt_cli = OfflineDbt(project_dir=str(Path.cwd()), dbt_executable=program)
-
-
-@dbt_assets(manifest=Path("target/manifest.json"), select="+daily_clicks")
+@dbt_assets(manifest=parse_project(), select="+daily_clicks")
 def build_models(context: dg.AssetExecutionContext, dbt: DbtCliResource) -> Iterator:
+    if dg.AssetKey("daily_clicks") in context.selected_asset_keys:
+        for table in ("ekstrabladet", "mind"):
+            if missing := missing_days(table):
+                raise dg.Failure(f"No report: raw.{table} lacks {', '.join(missing)}")
     yield from dbt.cli(["build"], context=context).stream()
