@@ -86,7 +86,7 @@ def _without_currency(column: Column) -> Column:
     if not (sign := next(signs, "")):
         return column
     texts = {
-        line: text.replace(sign, "", 1).strip() if sign in text else text
+        line: text.replace(sign, "", 1).strip() if sign in text and text != sign else text
         for line, text in column.texts.items()
     }
     return Column(column.name, texts)
