@@ -1,8 +1,11 @@
 """A lesson's work folder. Nothing here deletes: what an earlier run left is set aside."""
 
+import gc
 import os
+import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -54,6 +57,7 @@ def set_aside(folder: Path, entries: Iterable[Path]) -> Path | None:
     """Move entries of a work folder to a new folder of earlier runs, and return that."""
     if not (entries := [entry for entry in entries if os.path.lexists(entry)]):
         return None
+    _close_databases(entries)
     (folder.parent / EARLIER_RUNS).mkdir(exist_ok=True)
     prefix = f"{folder.name}_{time.strftime('%Y-%m-%d_%H%M')}_"
     aside = Path(mkdtemp(prefix=prefix, dir=folder.parent / EARLIER_RUNS))
@@ -63,3 +67,18 @@ def set_aside(folder: Path, entries: Iterable[Path]) -> Path | None:
         target.parent.mkdir(parents=True, exist_ok=True)
         entry.rename(target)
     return aside
+
+
+def _close_databases(entries: list[Path]) -> None:
+    """While a connection is open, DuckDB goes on using a moved file under its old name.
+
+    A learner may leave one open, and an interrupt leaves dlt's where only a traceback holds it.
+    """
+    if duckdb := sys.modules.get("duckdb"):
+        for each in gc.get_referents(*gc.get_objects()):
+            if type(each) is duckdb.DuckDBPyConnection:
+                with suppress(duckdb.Error):  # closed already
+                    files = each.cursor().execute("SELECT path FROM duckdb_databases()").fetchall()
+                    paths = [Path(file).resolve() for (file,) in files if file]
+                    if any(path.is_relative_to(entry) for path in paths for entry in entries):
+                        each.close()

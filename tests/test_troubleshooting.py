@@ -82,7 +82,7 @@ def provoked_errors(api_url):
 
 def test_every_quoted_error_is_a_real_one(empty_folder, api_url):
     real = "\n".join([*map(output_text, lesson("17").cells), *provoked_errors(api_url)])
-    quoted = re.findall(r"^### `(.+)`$", PAGE, re.MULTILINE)
+    quoted = re.findall(r"^### `([^`]+)`$", PAGE, re.MULTILINE)
     if sys.platform != "win32":
         quoted.append("Could not set lock on file")
     if duckdb.__version__ < "2":

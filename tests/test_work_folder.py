@@ -54,6 +54,13 @@ def test_afresh_sets_aside_only_what_it_names(start, own):
     assert list(own.parent.glob("earlier_runs/*/inbox"))
 
 
+def test_a_connection_left_open_does_not_bring_the_old_rows_back(start, own):
+    opened = "import duckdb; mine, other = duckdb.connect('p.duckdb'), duckdb.connect('q.duckdb')"
+    counts = "print(len(pipeline.dataset().table('t').df()), other.sql('SELECT 2').fetchall())"
+    result = start(then=f"{LOAD}{opened}\nlesson.afresh('p'){LOAD}{counts}")
+    assert result.stdout.splitlines()[-1:] == ["1 [(2,)]"], result.stderr
+
+
 def test_a_folder_that_the_course_did_not_make_is_untouched(start, tmp_path):
     (theirs := tmp_path / "home" / "03_x").joinpath(".git").mkdir(parents=True)
     (theirs / "notes.md").write_text("mine")

@@ -11,4 +11,6 @@ def result_of(answer: object, trial: dlt.Pipeline) -> pd.DataFrame:
     with trial.sql_client() as client:
         client.execute_sql("SET timezone = 'UTC'")
         with client.execute_query(answer) as cursor:
-            return cursor.df().rename(columns=str.lower)
+            rows = cursor.df()
+    assert rows is not None, "The SQL gives no rows. Write a SELECT."
+    return rows.rename(columns=str.lower)

@@ -3,7 +3,6 @@
 It wraps dlt's internals, which is fine for a crash test and wrong for a real pipeline.
 """
 
-import gc
 import os
 import pkgutil
 import runpy
@@ -63,26 +62,6 @@ def expect_connection_error() -> Iterator[None]:
         print(str(found[-1]).partition(" The actual reason")[0])
     else:
         raise CourseError("This code was expected to fail, but it ran without an error.")
-
-
-def close_databases_on_interrupt() -> None:
-    """An interrupt can leave dlt's connection open, and DuckDB would then go on using that file."""
-    from IPython import get_ipython
-
-    if shell := get_ipython():
-        shell.events.register("post_run_cell", _close_if_interrupted)
-
-
-def _close_if_interrupted(result: Any) -> None:
-    from duckdb import DuckDBPyConnection
-
-    from helpers.errors import causes
-
-    errors = causes(result.error_in_exec) if result and result.error_in_exec else []
-    if any(isinstance(error, KeyboardInterrupt) for error in errors):
-        for each in gc.get_referents(*gc.get_objects()):  # only a traceback may still hold it
-            if type(each) is DuckDBPyConnection:
-                each.close()
 
 
 @contextmanager

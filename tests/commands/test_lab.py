@@ -24,7 +24,7 @@ def test_an_answer_outlives_an_update_in_a_real_browser(page, tmp_path):
     env = os.environ | {"PYTHONPATH": f"{checkout}{os.pathsep}{os.environ['PYTHONPATH']}"}
     env |= {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR")}
     env["COURSE_HOME"] = ""
-    lab = [sys.executable, "-c", "from dlt_course.cli import main; main()", "lab", "--no-browser"]
+    lab = [sys.executable, "-m", "dlt_course", "lab", "--no-browser"]
     hosts = set()
     page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
     lesson = page.locator(".jp-NotebookPanel:visible", has=page.locator("h1", has_text="03 Ext"))
