@@ -85,7 +85,8 @@ def test_the_staging_model_gets_the_same_instant_from_every_form_of_time(project
     project.load(MONDAY)
 
     model = FILES / "dbt_project/models/news/stg_news_events.sql"
-    staged = jinja2.Template(model.read_text(encoding="utf-8")).render(
+    macro = FILES / "dbt_project/macros/instant.sql"
+    staged = jinja2.Template(macro.read_text("utf-8") + model.read_text("utf-8")).render(
         config=lambda **_: "",
         source=lambda schema, table: f"{schema}.{table}",
         ref=lambda seed: f"read_csv($${FILES}/dbt_project/seeds/{seed}.csv$$)",

@@ -3,7 +3,6 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 import dlt
 import feeds
-from clocks import with_usual_time
 from dagster_dlt import DagsterDltResource, DagsterDltTranslator, build_dlt_asset_specs
 from dagster_dlt.translator import DltResourceTranslatorData
 from dlt.extract import DltResource
@@ -12,7 +11,7 @@ from dlt.extract import DltResource
 def deliveries(publisher: str, days: Sequence[str]) -> Iterator[list[dict]]:
     for day in days:
         events = feeds.fetch(publisher, day)
-        yield [with_usual_time(publisher, event) | {"delivery": day} for event in events]
+        yield [event | {"delivery": day} for event in events]
 
 
 @dlt.source

@@ -2,11 +2,12 @@
 
 WITH stacked AS (
     SELECT 'ekstrabladet' AS publisher, reader_id, story_id, section,
-        happened_at::TIMESTAMPTZ AS happened_at, behaviour AS word, delivery, _dlt_load_id
+        {{ instant('happened_at', 'Europe/Copenhagen') }} AS happened_at,
+        behaviour AS word, delivery, _dlt_load_id
     FROM {{ source('raw', 'ekstrabladet') }}
     UNION ALL
     SELECT 'mind', uid, news_id, category,
-        ts::TIMESTAMP AT TIME ZONE 'America/Los_Angeles', interaction, delivery, _dlt_load_id
+        {{ instant('ts', 'America/Los_Angeles') }}, interaction, delivery, _dlt_load_id
     FROM {{ source('raw', 'mind') }}
 )
 SELECT stacked.*, event_type
