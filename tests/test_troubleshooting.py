@@ -11,6 +11,7 @@ import dlt
 import duckdb
 import pytest
 import requests
+from dlt.common.storages import LoadStorage
 from dlt.pipeline.exceptions import PipelineStepFailed
 
 from crashes import open_in_a_viewer
@@ -77,6 +78,16 @@ def provoked_errors(api_url):
     with mock.patch.object(logging.getLogger("dlt"), "handle") as log:
         pipeline.run(nested, table_name="books")
     yield from (call.args[0].getMessage() for call in log.call_args_list)
+
+    filing = mock.patch.object(LoadStorage, "get_loaded_package_path", side_effect=SystemExit)
+    with filing, pytest.raises((SystemExit, PipelineStepFailed)):
+        pipeline.run([{"id": 1}], table_name="filed")
+    with pytest.raises(PipelineStepFailed) as raised:
+        pipeline.abort_packages()
+    yield str(raised.value)
+    pipeline = pipeline.drop()
+    pipeline.run([{"id": 2}], table_name="filed")
+    assert sorted(pipeline.dataset().table("filed").df()["id"]) == [1, 2]
     yield dlt_command("errors", "mcp", "--stdio")
 
 

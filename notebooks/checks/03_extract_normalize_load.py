@@ -51,7 +51,8 @@ def nightly(answer: Callable[[dlt.Pipeline, object], object]) -> None:
 
     def loaded() -> list[int]:
         has_table = trial.schema_names and "loans" in trial.dataset().tables
-        return sorted(trial.dataset().table("loans").df()["id"]) if has_table else []
+        rows = trial.dataset().table("loans").select("id").fetchall() if has_table else []
+        return sorted(number for (number,) in rows)
 
     answer(trial, iter([{"id": 0}]))
     assert loaded() == [0], "With nothing pending, the night's rows must still reach loans."

@@ -7,6 +7,7 @@ from typing import Any
 import dlt
 import pandas as pd
 from dlt.extract import DltResource
+from dlt.pipeline.exceptions import PipelineStepFailed
 
 from helpers import trial_pipeline
 
@@ -43,7 +44,13 @@ def orders(answer: Callable[..., Any]) -> None:
             if datetime.fromisoformat(placed) >= since
         ]
 
-    trial.run(answer(api))
+    try:
+        trial.run(answer(api))
+    except PipelineStepFailed as error:
+        assert "'datetime.datetime' and 'str'" not in str(error), (
+            "The cursor is a datetime, but placed is still text. Convert it before you yield."
+        )
+        raise
     book |= {
         1: (book[1][0], 9),
         3: ("2024-03-01T09:00:00+00:00", 5),

@@ -63,7 +63,10 @@ def team_sizes(answer: object) -> None:
         "Give one row for every employee, also those who manage nobody."
     )
     reports = dict(zip(got["employee_id"], got["reports"].fillna(-1), strict=True))
-    assert reports[2] == 0, "Somebody who manages nobody has 0. Count the matched reports."
+    assert reports[2] == 0, (
+        "Somebody who manages nobody has 0. count(*) counts an unmatched row too, "
+        "while count(column) skips nulls."
+    )
     assert reports == {1: 2, 2: 0, 3: 1, 4: 0}, "Count those whose manager_id is that employee."
 
 
