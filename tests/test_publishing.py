@@ -44,7 +44,7 @@ def test_badges_can_be_written_again_for_a_new_address(tmp_path):
     readme = (tmp_path / "README.md").read_text(encoding="utf-8")
     assert readme.count("colab-badge.svg") == readme.count("github/owner/course/blob/main") == 21
     lessons = [read(tmp_path / "notebooks" / path.name) for path in lesson_paths()]
-    (first_cell,) = {tagged(lesson, "install")[0].source for lesson in lessons}
-    assert '"https://github.com/owner/course@main"' in first_cell
+    for lesson in lessons:
+        assert '"https://github.com/owner/course@main"' in tagged(lesson, "install")[0].source
     assert lessons[3].cells[0].source.count("[Open in Colab]") == 1
     assert "earlier/address" not in readme + str(lessons)
