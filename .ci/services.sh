@@ -20,6 +20,7 @@ from_conda_forge() { # PROGRAM PACKAGE
   [ -x "$tools/$1/bin/$1" ] || micromamba create -y -q -p "$tools/$1" -c conda-forge "$2"
   ln -sf "$tools/$1/bin/$1" "$tools/bin/$1"
 }
+from_conda_forge actionlint actionlint
 from_conda_forge weed seaweedfs
 from_conda_forge python3.12 python=3.12
 from_conda_forge python3.13 python=3.13

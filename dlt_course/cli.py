@@ -61,6 +61,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     command("doctor", "check the installation with a tiny load")
 
+    new = command("new", "start a pipeline project of your own")
+    new.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty folder")
+
     serve = command("serve", "run the practice API on its own")
     serve.add_argument("--host", default="127.0.0.1", help="default: this machine only")
     serve.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")

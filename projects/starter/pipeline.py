@@ -1,0 +1,95 @@
+"""Load the source. Exits 0 if the tables are up to date, 1 on failure, 75 if a run is under way."""
+
+import argparse
+import os
+import signal
+import sys
+import traceback
+from datetime import UTC, datetime
+from pathlib import Path
+
+import dlt
+from dlt.common.runtime.run_context import switch_context
+
+import source
+from job import alerts, history, redaction
+from job.column_types import refuse_changed_hints
+from job.locks import AlreadyRunning, lock_database, lock_folder
+
+PROJECT = Path(__file__).resolve().parent
+
+
+def load(pipeline: dlt.Pipeline, start: datetime | None, end: datetime | None) -> dict[str, int]:
+    """Bring the tables up to date, and return the number of rows sent to each."""
+    # run() would load a stopped run's package and ignore the new rows. The source can send
+    # that package's rows again, and they merge on a primary key, so it is safe to abort.
+    pipeline.abort_packages()
+    # Empty the working directory of the rows that failed runs left there, and take the
+    # cursor from the destination, so that it is right even after a restore from a backup.
+    pipeline = pipeline.drop()
+    pipeline.sync_destination()
+
+    data = source.source(start, end)
+    refuse_changed_hints(pipeline, data)
+    on_duckdb = pipeline.destination.destination_type.endswith("duckdb")
+    pipeline.run(data, loader_file_format="parquet" if on_duckdb else None)
+    counts = pipeline.last_trace.last_normalize_info.row_counts
+    return {table: rows for table, rows in counts.items() if not table.startswith("_dlt")}
+
+
+def run(environment: str, start: datetime | None, end: datetime | None) -> dict[str, int]:
+    """One load, under a lock and with a row in the history."""
+    if not dlt.config.get(f"destination.{environment}.destination_type"):
+        raise ValueError(f".dlt/config.toml has no [destination.{environment}]")
+    folder = Path(dlt.config["job.state_dir"], environment).resolve()
+    with lock_folder(folder), redaction.no_secret_in_traces(folder):
+        pipeline = dlt.pipeline(
+            source.NAME,
+            pipelines_dir=str(folder),
+            destination=environment,
+            dataset_name=dlt.config.get("job.dataset") or f"{source.NAME}_data",
+        )
+        with pipeline.sql_client() as database:
+            lock_database(database)
+            with history.recorded(database, start, end) as row_counts:
+                row_counts.update(load(pipeline, start, end))
+    return row_counts
+
+
+def moment(text: str) -> datetime:
+    parsed = datetime.fromisoformat(text)
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--start", type=moment, help="backfill from this ISO date or time (UTC)")
+    parser.add_argument("--end", type=moment, help="up to this one, which is left out")
+    parser.add_argument("--traceback", action="store_true", help="show where a failure arose")
+    options = parser.parse_args(arguments)
+    if bool(options.start) != bool(options.end) or (options.end and options.start >= options.end):
+        parser.error("a backfill needs both --start and a later --end")
+    return options
+
+
+def main(arguments: list[str]) -> int:
+    options = parse(arguments)
+    environment = dlt.config["job.environment"]
+    label = f"{source.NAME} ({environment})"
+    try:
+        row_counts = run(environment, options.start, options.end)
+    except (Exception, KeyboardInterrupt) as error:
+        if options.traceback:
+            print(redaction.redact(traceback.format_exc()), file=sys.stderr)
+        alerts.send(f"{label} failed. {redaction.describe(error)}")
+        return 75 if isinstance(error, AlreadyRunning) else 1
+    print(f"{label} is up to date. Rows read: {row_counts or 'none'}")
+    return 0
+
+
+if __name__ == "__main__":
+    os.chdir(PROJECT)  # a scheduler may start us anywhere
+    switch_context(str(PROJECT))  # and dlt must read this project's settings
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's timeout alerts too
+    redaction.redact_dlt_logs()
+    sys.exit(main(sys.argv[1:]))
