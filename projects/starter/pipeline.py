@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import dlt
+from dlt.common.configuration.exceptions import ConfigProviderException
 from dlt.common.runtime.run_context import switch_context
 
 import source
@@ -31,9 +32,14 @@ def load(pipeline: dlt.Pipeline, start: datetime | None, end: datetime | None) -
 
     data = source.source(start, end)
     refuse_changed_hints(pipeline, data)
-    on_duckdb = pipeline.destination.destination_type.endswith("duckdb")
-    pipeline.run(data, loader_file_format="parquet" if on_duckdb else None)
-    counts = pipeline.last_trace.last_normalize_info.row_counts
+    if not pipeline.destination.destination_type.endswith("duckdb"):
+        pipeline.run(data)
+    elif "'" in pipeline.working_dir:
+        raise ValueError("dlt cannot load DuckDB from a path with an apostrophe. Set job.state_dir")
+    else:
+        pipeline.run(data, loader_file_format="parquet")  # a tenth of the default's memory
+    normalized = pipeline.last_trace and pipeline.last_trace.last_normalize_info
+    counts = normalized.row_counts if normalized else {}
     return {table: rows for table, rows in counts.items() if not table.startswith("_dlt")}
 
 
@@ -83,13 +89,16 @@ def main(arguments: list[str]) -> int:
             print(redaction.redact(traceback.format_exc()), file=sys.stderr)
         alerts.send(f"{label} failed. {redaction.describe(error)}")
         return 75 if isinstance(error, AlreadyRunning) else 1
-    print(f"{label} is up to date. Rows read: {row_counts or 'none'}")
+    print(f"{label} succeeded. Rows read: {row_counts or 'none'}")
     return 0
 
 
 if __name__ == "__main__":
     os.chdir(PROJECT)  # a scheduler may start us anywhere
-    switch_context(str(PROJECT))  # and dlt must read this project's settings
+    try:
+        switch_context(str(PROJECT))  # and dlt must read this project's settings
+    except ConfigProviderException as unreadable:
+        sys.exit(str(unreadable))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's timeout alerts too
     redaction.redact_dlt_logs()
     sys.exit(main(sys.argv[1:]))

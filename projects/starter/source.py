@@ -30,9 +30,7 @@ def source(
 ) -> DltResource:
     """Everything since the last run; or, for a backfill, from `start` up to `end`."""
     client = RESTClient(base_url, auth=BearerTokenAuth(token.strip()))  # retries 429 and 5xx
-    cursor = dlt.sources.incremental(
-        "cursor_at", start or BEGINNING, end_value=end, lag=LAG_SECONDS
-    )
+    cursor = dlt.sources.incremental("bookmark", start or BEGINNING, end_value=end, lag=LAG_SECONDS)
     return invoices(client, cursor)
 
 
@@ -49,12 +47,12 @@ def source(
     nested_hints={"lines": dlt.mark.make_nested_hints(columns={"price": {"data_type": "decimal"}})},
 )
 def invoices(client: RESTClient, cursor: dlt.sources.incremental[datetime]) -> Iterator[list[Row]]:
-    started = datetime.now(UTC)
-    for rows in pages(client, cursor.start_value or BEGINNING, cursor.end_value):
+    now, since = datetime.now(UTC), cursor.start_value or BEGINNING
+    for rows in pages(client, since, cursor.end_value):
         for row in rows:
-            row["updated_at"] = datetime.fromisoformat(row["updated_at"])
-            # One stamp in the future must not carry the cursor past the rows still to come.
-            row["cursor_at"] = min(row["updated_at"], started)
+            time = row["updated_at"] = datetime.fromisoformat(row["updated_at"])
+            # A stamp in the future must not carry the cursor past the rows still to come.
+            row["bookmark"] = time if time <= now else since
         yield rows
 
 

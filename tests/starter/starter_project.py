@@ -120,11 +120,10 @@ class Project:
     def assert_right(self):
         """The tables equal the source, value for value, and no copy of a row is left over."""
         rows = self.at_source()
-        invoices = """SELECT id, epoch, reference, status, total, note, customer__name,
-            customer__postcode FROM (SELECT *, extract(epoch FROM updated_at)::float8 AS epoch
-            FROM billing_data.invoices) AS i ORDER BY id"""
+        invoices = """SELECT id, updated_at, reference, status, total, note, customer__name,
+            customer__postcode FROM billing_data.invoices ORDER BY id"""
         assert self.query(invoices) == [
-            (row["id"], datetime.fromisoformat(row["updated_at"]).timestamp())
+            (row["id"], datetime.fromisoformat(row["updated_at"]))
             + (row["reference"], row["status"], row["total"], row["note"])
             + (row["customer"]["name"], row["customer"]["postcode"])
             for row in rows

@@ -29,7 +29,7 @@ KILL_POINTS = {  # each is the change to dlt's working directory that comes next
 
 @pytest.fixture
 def project(request, tmp_path, sandbox):
-    folder = tmp_path / "O'Brien's café"
+    folder = tmp_path / "Café de données"
     if getattr(request, "param", "duckdb") == "duckdb":
         yield Project(folder, sandbox)
     else:
@@ -63,7 +63,7 @@ def test_development_takes_no_rows_from_production(project):
     project.run(JOB__ENVIRONMENT="dev")
     project.run(JOB__STATE_DIR="new machine")
     project.assert_right()
-    assert json.loads(project.history("row_counts::text")[1])["invoices"] == 10
+    assert json.loads(project.history("row_counts::text")[1])["invoices"] == 13  # 3 by the lag
 
 
 @on_both
@@ -112,15 +112,19 @@ def test_a_token_from_secrets_toml_is_never_shown(project, token, status):
 
 
 @pytest.mark.parametrize(
-    "password", ["Zq81x%2Fsecret", pytest.param("my@Zq81x/secret", marks=slow)]
+    "address",
+    [
+        "postgresql://loader:Zq81x%2Fsecret@{host}/db",
+        pytest.param("postgresql://loader:Zq81x/secret/db", marks=slow),
+        pytest.param("host={host} password=Zq81x-secret", marks=slow),
+    ],
 )
-def test_a_dead_database_and_webhook_show_no_secret(project, dead_url, password):
+def test_a_dead_database_and_webhook_show_no_secret(project, dead_url, address):
     output = project.run(
         "--traceback",
         status=1,
         JOB__ENVIRONMENT="prod",
-        DESTINATION__PROD__CREDENTIALS=dead_url.replace("http://", "postgresql://loader@")
-        + f"/db?password={password}",
+        DESTINATION__PROD__CREDENTIALS=address.format(host=dead_url.removeprefix("http://")),
         JOB__WEBHOOK_URL=f"{dead_url}/hooks/Zq81x",
     )
     assert "billing (prod) failed" in output and "The alert was not delivered" in output
@@ -171,6 +175,14 @@ def test_fields_that_snake_case_would_fold_keep_their_columns(project):
     project.run()
     sql = 'SELECT "userId", user_id, "имя", "город", note FROM billing_data.invoices'
     assert project.query(sql) == [(1, 2, "", "Омск", None)]
+
+
+@slow
+def test_a_folder_with_an_apostrophe_is_told_the_cure(tmp_path, sandbox):
+    project = Project(tmp_path / "O'Brien", sandbox)
+    assert "Set job.state_dir" in project.run(status=1)
+    project.run(JOB__STATE_DIR=str(tmp_path / "state"))
+    project.assert_right()
 
 
 @slow

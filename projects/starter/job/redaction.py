@@ -14,6 +14,8 @@ import dlt
 from dlt.pipeline.exceptions import PipelineStepFailed
 
 SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSWORD|KEY$|CREDENTIALS$|WEBHOOK", re.IGNORECASE)
+# A driver may quote a piece of the password in an address, above all in a mistyped one.
+PASSWORDS = [r"://[^:]*:(.+)@", r"^postgres\w*://[^:@]*:([^@]+)$", r"password=([^&\s]+)"]
 SHORTEST = 4  # hiding shorter words would garble every message
 
 
@@ -31,8 +33,9 @@ def secrets() -> list[str]:
         for file in provider.present_locations:
             if file.endswith("secrets.toml"):
                 texts += _texts(tomllib.loads(Path(file).read_text(encoding="utf-8")))
-    for password in re.findall(r"://[^:/]*:(.+)@", "\n".join(texts)):
-        texts += [password, unquote(password), *password.split("@")]
+    for text in list(texts):
+        for password in (match[1] for p in PASSWORDS if (match := re.search(p, text))):
+            texts += [password, unquote(password), *re.split("[@/]", password)]
     words = {word for text in texts for word in text.split() if len(word) >= SHORTEST}
     forms = {form for w in words for form in (w, quote(w), quote_plus(w), repr(w)[1:-1])}
     return sorted(forms, key=len, reverse=True)
@@ -48,7 +51,8 @@ def describe(error: BaseException) -> str:
     """An error in one line, without secrets."""
     while isinstance(error, PipelineStepFailed):
         error = error.exception
-    return " ".join(redact(f"{type(error).__name__}: {error}").split())[:1500]
+    line = " ".join(redact(f"{type(error).__name__}: {error}").split())
+    return line if len(line) <= 1200 else f"{line[:600]} ... {line[-600:]}"
 
 
 def redact_dlt_logs() -> None:
