@@ -5,12 +5,14 @@ import os
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import dlt
 from dlt.common.configuration.exceptions import ConfigProviderException
 from dlt.common.runtime.run_context import switch_context
+from dlt.pipeline.exceptions import PipelineStepFailed
 
 import source
 from job import alerts, history, redaction
@@ -24,9 +26,10 @@ def load(pipeline: dlt.Pipeline, start: datetime | None, end: datetime | None) -
     """Bring the tables up to date, and return the number of rows sent to each."""
     # run() would load a stopped run's package and ignore the new rows. The source can send
     # that package's rows again, and they merge on a primary key, so it is safe to abort.
-    pipeline.abort_packages()
-    # Empty the working directory of the rows that failed runs left there, and take the
-    # cursor from the destination, so that it is right even after a restore from a backup.
+    with suppress(PipelineStepFailed):  # dlt cannot abort a package killed just as it completed
+        pipeline.abort_packages()
+    # Clear out whatever failed runs left, rows included. The cursor then comes from the
+    # destination, so it is right on a new machine and after a restore from a backup.
     pipeline = pipeline.drop()
     pipeline.sync_destination()
 
