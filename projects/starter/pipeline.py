@@ -2,17 +2,16 @@
 
 import argparse
 import os
+import shutil
 import signal
 import sys
 import traceback
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import dlt
 from dlt.common.configuration.exceptions import ConfigProviderException
 from dlt.common.runtime.run_context import switch_context
-from dlt.pipeline.exceptions import PipelineStepFailed
 
 import source
 from job import alerts, history, redaction
@@ -22,17 +21,23 @@ from job.locks import AlreadyRunning, lock_database, lock_folder
 PROJECT = Path(__file__).resolve().parent
 
 
+def fresh_pipeline(environment: str, folder: Path) -> dlt.Pipeline:
+    """A pipeline with an empty working directory, which takes its cursor from the destination."""
+    if not source.NAME.isidentifier():
+        raise ValueError("NAME in source.py must be one word, such as billing or web_shop")
+    # The source can send a pending package's rows again, so we discard the package. Unlike
+    # abort_packages(), this works wherever a run was killed, and leaves none of its rows on disk.
+    if (folder / source.NAME).exists():
+        shutil.rmtree(folder / source.NAME)
+    dataset = dlt.config.get("job.dataset") or f"{source.NAME}_data"
+    return dlt.pipeline(
+        source.NAME, pipelines_dir=str(folder), destination=environment, dataset_name=dataset
+    )
+
+
 def load(pipeline: dlt.Pipeline, start: datetime | None, end: datetime | None) -> dict[str, int]:
     """Bring the tables up to date, and return the number of rows sent to each."""
-    # run() would load a stopped run's package and ignore the new rows. The source can send
-    # that package's rows again, and they merge on a primary key, so it is safe to abort.
-    with suppress(PipelineStepFailed):  # dlt cannot abort a package killed just as it completed
-        pipeline.abort_packages()
-    # Clear out whatever failed runs left, rows included. The cursor then comes from the
-    # destination, so it is right on a new machine and after a restore from a backup.
-    pipeline = pipeline.drop()
     pipeline.sync_destination()
-
     data = source.source(start, end)
     refuse_changed_hints(pipeline, data)
     if not pipeline.destination.destination_type.endswith("duckdb"):
@@ -52,12 +57,7 @@ def run(environment: str, start: datetime | None, end: datetime | None) -> dict[
         raise ValueError(f".dlt/config.toml has no [destination.{environment}]")
     folder = Path(dlt.config["job.state_dir"], environment).resolve()
     with lock_folder(folder), redaction.no_secret_in_traces(folder):
-        pipeline = dlt.pipeline(
-            source.NAME,
-            pipelines_dir=str(folder),
-            destination=environment,
-            dataset_name=dlt.config.get("job.dataset") or f"{source.NAME}_data",
-        )
+        pipeline = fresh_pipeline(environment, folder)
         with pipeline.sql_client() as database:
             lock_database(database)
             with history.recorded(database, start, end) as row_counts:

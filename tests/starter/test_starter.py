@@ -186,6 +186,14 @@ def test_a_folder_with_an_apostrophe_is_told_the_cure(tmp_path, sandbox):
 
 
 @slow
+def test_a_name_that_is_a_path_is_refused_and_removes_nothing(project):
+    source = project.folder / "source.py"
+    source.write_text(source.read_text().replace('NAME = "billing"', 'NAME = ""'))
+    (kept := project.folder / ".state" / "dev" / "other").mkdir(parents=True)
+    assert "must be one word" in project.run(status=1) and kept.exists()
+
+
+@slow
 def test_a_locked_file_is_named_and_a_deleted_one_is_loaded_again(project):
     project.run()
     with duckdb.connect(project.folder / "dev.duckdb", read_only=True):
