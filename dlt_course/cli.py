@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from dlt_course.copy.files import DEFAULT_FOLDER
+from dlt_course.projects import NAMES
 from helpers.errors import CourseError
 from helpers.privacy import NO_TELEMETRY
 from practice_api.errors import CannotServe
@@ -63,6 +64,13 @@ def build_parser() -> argparse.ArgumentParser:
 
     new = command("new", "start a pipeline project of your own")
     new.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty folder")
+    new.add_argument("--project", choices=NAMES, help="add this project's brief and a stub")
+    new.add_argument("--solved", action="store_true", help="its solution in place of the stub")
+
+    trial = command("trial", "run a project's pipeline against a source that misbehaves")
+    trial.add_argument("folder", type=Path, metavar="FOLDER", help="made by `new --project`")
+    trial.add_argument("--only", metavar="NAME", help="only this trial, after the first load")
+    trial.add_argument("--seed", type=int, metavar="N", help="default: a new one each time")
 
     serve = command("serve", "run the practice API on its own")
     serve.add_argument("--host", default="127.0.0.1", help="default: this machine only")

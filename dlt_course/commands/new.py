@@ -6,10 +6,26 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
+from dlt_course import projects
 from helpers.errors import CourseError
 from helpers.paths import COURSE
 
 STARTER = COURSE / "projects" / "starter"
+PROJECT_README = """\
+# My {name} pipeline
+
+[BRIEF.md](BRIEF.md) says what to load. The code that loads it goes in `source.py`.
+
+```sh
+dlt-course trial .   # runs pipeline.py against a source that changes and misbehaves
+uv run pipeline.py   # loads dev.duckdb, with `dlt-course serve` running in another terminal
+uv run pytest        # tests the job around the source
+```
+
+The last two need [uv](https://docs.astral.sh/uv/). Commit the `uv.lock` that it writes. \
+In a fresh clone, first copy `.dlt/secrets.example.toml` to `.dlt/secrets.toml`.
+
+"""
 
 
 def starter_files() -> Iterator[Path]:
@@ -36,8 +52,33 @@ def create(folder: Path) -> None:
     shutil.copyfile(secrets.with_name("secrets.example.toml"), secrets)
 
 
-def main(folder: Path) -> None:
+def create_project(folder: Path, name: str, solved: bool) -> None:
+    """The starter, with the project's brief and source in place of its invoices."""
+    create(folder)
+    project = STARTER.with_name(name)
+    shutil.copyfile(project / "BRIEF.md", folder / "BRIEF.md")
+    shutil.copyfile(project / ("solution.py" if solved else "stub.py"), folder / "source.py")
+    (folder / "tests" / "test_source.py").unlink()
+    for file in (folder / "README.md", *folder.glob(".dlt/secrets*.toml")):
+        text = file.read_text(encoding="utf-8").replace("billing", name)
+        if file.suffix == ".md":
+            text = PROJECT_README.format(name=name) + text[text.index("## Go to production") :]
+        file.write_text(text, encoding="utf-8")
+    projects.mark(folder, name)
+
+
+def main(folder: Path, project: str | None, solved: bool) -> None:
     folder = folder.expanduser()
+    if project:
+        create_project(folder, project, solved)
+        print(
+            f"Made the {project} project in {folder}. Read its BRIEF.md, "
+            f"{'study' if solved else 'write'} its source.py, then:\n\n"
+            f"    dlt-course trial {shlex.quote(str(folder))}"
+        )
+        return
+    if solved:
+        raise CourseError(f"--solved needs --project. Choose from {', '.join(projects.NAMES)}.")
     create(folder)
     print(
         f"Made a project in {folder}. With `dlt-course serve` running in another terminal:\n\n"

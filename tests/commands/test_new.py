@@ -42,3 +42,20 @@ def test_the_starter_imports_nothing_of_the_course():
         (new.STARTER / name).read_text() for name in new.starter_files() if name.suffix == ".py"
     ]
     assert code and not re.search(r"(from|import) (helpers|dlt_course|practice_api)", "".join(code))
+
+
+@pytest.mark.parametrize("flags, source", [([], "stub.py"), (["--solved"], "solution.py")])
+def test_a_project_is_the_starter_with_a_brief_and_a_source(tmp_path, flags, source):
+    result = dlt_course("new", "desk", "--project", "helpdesk", *flags, cwd=tmp_path)
+    assert result.returncode == 0 and "dlt-course trial desk" in result.stdout
+    folder, original = tmp_path / "desk", new.STARTER.with_name("helpdesk")
+    assert (folder / "source.py").read_bytes() == (original / source).read_bytes()
+    assert (folder / "BRIEF.md").read_bytes() == (original / "BRIEF.md").read_bytes()
+    assert "practice-helpdesk-token" in (folder / ".dlt" / "secrets.toml").read_text()
+    assert not re.search("billing|invoice|test_source", (folder / "README.md").read_text())
+
+
+@pytest.mark.parametrize("flags", [["--solved"], ["--project", "shop"]])
+def test_a_missing_or_unknown_project_makes_nothing(tmp_path, flags):
+    result = dlt_course("new", "desk", *flags, cwd=tmp_path)
+    assert result.returncode and "helpdesk" in result.stderr and not list(tmp_path.iterdir())
