@@ -62,11 +62,10 @@ class Stage(Generic[S]):
             return
         now = self.source.rows()
         for table in self.setup.project.tables:
-            gone = tables.by_key(table, held[table.name]).keys()
+            gone = set(tables.by_key(table, held[table.name]))
             gone -= tables.by_key(table, self._read(table)).keys()
-            if lost := [
-                r for key, r in tables.by_key(table, now[table.name]).items() if key in gone
-            ]:
+            wanted = tables.by_key(table, now[table.name])
+            if lost := [row for key, row in wanted.items() if key in gone]:
                 lines = tables.differences(table, lost, [], set())
                 raise Failed("The run may fail, but it lost rows that were loaded before.", *lines)
 

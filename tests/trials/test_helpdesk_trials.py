@@ -23,9 +23,14 @@ PAGE_PAST_THE_STAMP = """\
         yield from page
     return
 """
-COMMENTS = """api.get(f"tickets/{ticket['id']}/comments")["comments"]"""
-MERGED_BY_ID = f"""yield dlt.mark.with_hints({COMMENTS}, dlt.mark.make_hints(
-    table_name="comments", columns={{}}), create_table_variant=True)"""
+COMMENTS_MERGED_BY_ID = """\
+    @dlt.transformer(primary_key="id", write_disposition="merge")
+    def comments(ticket):
+        yield ticket.get("comments", [])
+
+    parents = tickets(Api(base_url, token), cursor)
+    return parents, parents | comments
+"""
 KEEP_WORKING_DIRECTORY = ("pipeline.py", "shutil.rmtree(folder / source.NAME)", "pass")
 EXITED_0 = r"exited 0, but the tables differ from the source.\n"
 TICKETS, COMMENT_ROWS = EXITED_0 + "Rows of tickets: ", EXITED_0 + "Rows of comments: "
@@ -52,7 +57,7 @@ REMOVED = {
     "deleted-tickets": [TICKETS + "3 extra", ("source.py", ', "hard_delete": True', "")],
     "deleted-comments": [
         COMMENT_ROWS + r"\d extra",
-        ("source.py", f'ticket["comments"] = {COMMENTS}', MERGED_BY_ID),
+        ("source.py", "    return tickets(Api(base_url, token), cursor)\n", COMMENTS_MERGED_BY_ID),
     ],
     "wider-types": [
         r"should exit 0, not 1.*hours__v_double",
@@ -84,7 +89,7 @@ REMOVED = {
         r"made 1\d\d requests",
         KEEP_WORKING_DIRECTORY,
         ("pipeline.py", "pipeline.sync_destination()", ""),
-        (".dlt/config.toml", "[job]", "restore_from_destination = false\n[job]"),
+        (".dlt/config.toml", "\n[job]", "\nrestore_from_destination = false\n[job]"),
     ],
     "leaked-secret": [
         r"can be read in:\n  night-2.log",
