@@ -29,7 +29,7 @@ def fresh_pipeline(environment: str, folder: Path) -> dlt.Pipeline:
     # abort_packages(), this works wherever a run was killed, and leaves none of its rows on disk.
     if (folder / source.NAME).exists():
         shutil.rmtree(folder / source.NAME)
-    dataset = dlt.config.get("job.dataset") or f"{source.NAME}_data"
+    dataset = dlt.config.get("job.dataset", str) or f"{source.NAME}_data"
     return dlt.pipeline(
         source.NAME, pipelines_dir=str(folder), destination=environment, dataset_name=dataset
     )

@@ -18,7 +18,6 @@ on_both = pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=Tr
 on_postgres_only = pytest.mark.parametrize("project", ["postgres"], indirect=True)
 
 KILL_POINTS = {  # each is the change to dlt's working directory that comes next
-    "emptying the working directory": r"os.rmdir .*schemas",
     "extracted": r"os.rename .* \S*normalize/extracted/[\d.]+ ",
     "normalized": r"os.rename .*load/normalized/[\d.]+ ",
     "staged": r"os.rename .*completed_jobs/invoices__lines\.",
@@ -71,8 +70,7 @@ def test_development_takes_no_rows_from_production(project):
     "point", [name if name == "staged" else pytest.param(name, marks=slow) for name in KILL_POINTS]
 )
 def test_the_run_after_a_kill_catches_up(project, point):
-    if point != "emptying the working directory":
-        project.kill(KILL_POINTS[point])  # the very first run, too
+    project.kill(KILL_POINTS[point])  # the very first run, too
     project.run()
     project.change(add=3, edit=5, delete=3)
     project.kill(KILL_POINTS[point])
@@ -80,6 +78,15 @@ def test_the_run_after_a_kill_catches_up(project, point):
     project.run()
     project.assert_right()
     assert project.history()[-3:] == ["succeeded", "killed", "succeeded"]
+
+
+@slow
+def test_a_half_emptied_working_directory_does_no_harm(project):
+    project.run()
+    project.kill(r"os.rmdir .*schemas")
+    project.change(add=3, edit=5, delete=3)
+    project.run()
+    project.assert_right()
 
 
 @on_postgres_only
