@@ -36,7 +36,8 @@ def main(folder: Path, only: str | None, seed: int | None) -> None:
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     command = join(["dlt-course", "trial", str(folder), "--seed", str(seed)])
     for ending in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # end the runs too, as Ctrl+C does
-        signal.signal(getattr(signal, ending), signal.default_int_handler)
+        if signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:  # as under nohup
+            signal.signal(getattr(signal, ending), signal.default_int_handler)
 
     print(f"Trials of {name}, on invented data from seed {seed}.")
     held, failed = 0, []

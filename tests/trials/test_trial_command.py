@@ -30,7 +30,7 @@ def with_children(pids, then):
     return f"""import os, pathlib, subprocess, sys, time
 sleeper = [sys.executable, "-c", "import time; time.sleep(100)"]
 pids = [subprocess.Popen(sleeper, start_new_session=own).pid for own in (False, True)]
-time.sleep(1.5)
+time.sleep(1)
 pathlib.Path({str(pids)!r}).write_text(str([os.getpid(), *pids]))
 {then}"""
 
@@ -112,10 +112,10 @@ def test_a_broken_script_gets_a_verdict_and_no_further_trials(tmp_path, script, 
 
 
 @pytest.mark.parametrize(
-    "then, verdict", [("time.sleep(100)", "had not ended after 6 s"), ("", "no database")]
+    "then, verdict", [("time.sleep(100)", "had not ended after 8 s"), ("", "no database")]
 )
 def test_no_process_is_left_behind(tmp_path, then, verdict):
-    (result,) = play(project(tmp_path, with_children(tmp_path / "pids", then)), seconds=6)
+    (result,) = play(project(tmp_path, with_children(tmp_path / "pids", then)), seconds=8)
     assert verdict in result.problem[0] and survivors(tmp_path / "pids") == []
 
 
@@ -124,7 +124,7 @@ def test_stopping_the_command_stops_its_runs(tmp_path, scratch):
     pids = tmp_path / "pids"
     second_night = with_children(pids, "time.sleep(100)")
     folder = project(tmp_path, f"{PLAIN}\nif known: exec({second_night!r})")
-    command = [Path(sys.executable).with_name("dlt-course"), "trial", folder, "--only=second-run"]
+    command = [sys.executable, "-m", "dlt_course", "trial", folder, "--only=second-run"]
     with subprocess.Popen(command) as process:
         while not pids.exists() and process.poll() is None:
             time.sleep(0.1)
