@@ -60,7 +60,8 @@ class Helpdesk:
         }
 
     def end_night(self) -> list[str]:
-        events = [f"The API got {self.requests:,} requests.", *dict.fromkeys(self.events)]
+        noun = "request" if self.requests == 1 else "requests"
+        events = [f"The API got {self.requests:,} {noun}.", *dict.fromkeys(self.events)]
         self.last_nights_requests = self.requests
         self.disturb, self.events, self.requests = None, [], 0
         return events
