@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from dlt_course.stored import LESSON_NAME, answer_name, has_tag, parse, verdict  # noqa: F401
+from dlt_course.stored import LESSON_NAME, has_tag, parse
 from helpers.errors import CourseError
 from helpers.paths import NOTEBOOKS
 

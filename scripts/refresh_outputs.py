@@ -15,7 +15,8 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 from nbval.plugin import get_sanitize_patterns
 
-from dlt_course.notebooks import QUIET_KERNEL, find_lessons, has_tag, read
+from dlt_course.notebooks import QUIET_KERNEL, find_lessons, read
+from dlt_course.stored import has_tag
 
 SANITIZE = Path(__file__).parents[1] / "tests" / "sanitize.cfg"
 

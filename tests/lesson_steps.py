@@ -6,7 +6,8 @@ from pathlib import Path
 
 from nbval.plugin import get_sanitize_patterns
 
-from dlt_course.notebooks import answer_name, has_tag, read, solution_code
+from dlt_course.notebooks import read, solution_code
+from dlt_course.stored import answer_name, has_tag
 from support import error_of, output_text
 
 TESTS = Path(__file__).parent

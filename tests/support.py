@@ -21,6 +21,7 @@ import pytest
 from nbclient import NotebookClient
 
 from dlt_course import notebooks
+from dlt_course.stored import verdict
 from helpers.paths import COURSE, NOTEBOOKS
 
 
@@ -70,7 +71,7 @@ def run_lesson(number, home, parameters=None, env=None, then=()):
     notebook.cells += [nbformat.v4.new_code_cell(source) for source in then]
     executed = execute(notebook, home, parameters, env)
     for cell in notebooks.tagged(executed, "check"):
-        assert notebooks.verdict(cell).startswith("Correct."), notebooks.verdict(cell)
+        assert verdict(cell).startswith("Correct."), verdict(cell)
     return Run(executed, home / notebooks.find_lessons([number])[0].stem)
 
 

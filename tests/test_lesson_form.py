@@ -8,7 +8,8 @@ import sys
 import nbformat
 import pytest
 
-from dlt_course.notebooks import has_tag, lesson_paths, read, solved, tagged, verdict
+from dlt_course.notebooks import lesson_paths, read, solved, tagged
+from dlt_course.stored import has_tag, verdict
 from helpers.cells import read_cells
 from helpers.paths import COURSE
 from lesson_steps import code_cells

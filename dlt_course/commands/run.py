@@ -11,6 +11,7 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from dlt_course import notebooks
+from dlt_course.stored import verdict
 from helpers.errors import CourseError
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -73,8 +74,8 @@ def execute(notebook: NotebookNode, parameters: dict[str, object], solutions: bo
     except DeadKernelError:
         raise CourseError("the kernel died, perhaps for lack of memory") from None
     for number, check in enumerate(notebooks.tagged(executed, "check"), start=1):
-        if solutions and not notebooks.verdict(check).startswith("Correct."):
-            raise CourseError(f"exercise {number}: {notebooks.verdict(check)}")
+        if solutions and not verdict(check).startswith("Correct."):
+            raise CourseError(f"exercise {number}: {verdict(check)}")
     return executed
 
 

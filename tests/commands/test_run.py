@@ -6,6 +6,7 @@ import pytest
 
 from dlt_course import notebooks
 from dlt_course.commands.run import parameters_for
+from dlt_course.stored import verdict
 from helpers.errors import CourseError
 from support import dlt_course, lesson
 
@@ -23,7 +24,7 @@ def test_writes_an_answer_key_and_never_overwrites_it(tmp_path):
     assert result.stderr == "" and path.read_bytes() == before
     assert (tmp_path / "course_work" / path.stem).is_dir()
     key = notebooks.read(tmp_path / "clé {1}" / path.name)
-    assert notebooks.verdict(notebooks.tagged(key, "check")[0]).startswith("Correct.")
+    assert verdict(notebooks.tagged(key, "check")[0]).startswith("Correct.")
 
     again = dlt_course("run", "00", "--solutions", "-o", "clé {1}", cwd=tmp_path)
     assert again.returncode == 1 and "will not be overwritten" in again.stderr

@@ -9,7 +9,8 @@ from nbformat.v4 import new_markdown_cell
 
 from dlt_course.copy.progress import left_off, read_progress
 from dlt_course.copy.update import files_under
-from dlt_course.notebooks import answer_name, has_tag, lesson_paths, read, tagged, verdict
+from dlt_course.notebooks import lesson_paths, read, tagged
+from dlt_course.stored import answer_name, has_tag, verdict
 from helpers.paths import COURSE
 
 HR = "notebooks/lesson_files/hr/employees.csv"

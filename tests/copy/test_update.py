@@ -8,7 +8,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from dlt_course.copy.settings import carry_settings, statement_prints
 from dlt_course.copy.text_merge import merged
-from dlt_course.notebooks import read, tagged, verdict
+from dlt_course.notebooks import read, tagged
+from dlt_course.stored import verdict
 from helpers.errors import CourseError
 
 MODEL = "notebooks/lesson_files/model.sql"

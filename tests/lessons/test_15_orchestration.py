@@ -13,7 +13,7 @@ import duckdb
 import jinja2
 import pytest
 
-from dlt_course.notebooks import has_tag
+from dlt_course.stored import has_tag
 from helpers.paths import NOTEBOOKS
 from helpers.privacy import NO_TELEMETRY
 from support import error_of, kernel, lesson, output_text, query, serving
