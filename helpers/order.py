@@ -85,8 +85,9 @@ class Follower:
                 self.refusal = advice
 
     def visit(self, tree: ast.AST) -> ast.AST:
-        if self.refusal:
-            raise OutOfOrder(self.refusal)
+        refusal, self.refusal = self.refusal, ""  # a front end's silent requests come here too
+        if refusal:
+            raise OutOfOrder(refusal)
         return tree
 
     def after(self, result: Any) -> None:
