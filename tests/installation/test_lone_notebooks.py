@@ -52,7 +52,7 @@ def course_source(extra, machine, wheel):
 
 @pytest.mark.parametrize("extra", LESSONS_BY_EXTRA)
 def test_lessons_run_alone_on_colabs_versions(machine, wheel, extra):
-    machine.install("3.13", "--no-deps", "-r", shared("colab-pins.txt"))
+    machine.install("3.13", "-r", shared("colab-pins.txt"))
     kernel = machine.folder / "jupyter" / "kernels" / "colab" / "kernel.json"
     kernel.parent.mkdir(parents=True)
     argv = [str(machine.bin / "python"), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
