@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -146,6 +147,16 @@ def dlt_course(*arguments, cwd=None, **env):
     return subprocess.run(command, cwd=cwd, env=os.environ | env, capture_output=True, text=True)
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as held:
+        return held.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def serving(command, cwd=None, env=None):
     """Start a command that prints a loopback address, yield that, then stop all its processes."""
@@ -155,7 +166,8 @@ def serving(command, cwd=None, env=None):
             deadline = time.monotonic() + 120
             while True:
                 printed = Path(log.name).read_text(encoding="utf-8", errors="replace")
-                if address := re.search(r"http://127\.0\.0\.1:\d+\S*(?=\s)", printed):
+                address = re.search(r"http://127\.0\.0\.1:(\d+)\S*(?=\s)", printed)
+                if address and is_listening(int(address[1])):  # JupyterLab prints it a little early
                     break
                 assert process.poll() is None and time.monotonic() < deadline, printed
                 time.sleep(0.1)

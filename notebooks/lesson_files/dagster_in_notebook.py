@@ -7,7 +7,7 @@ import shutil
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from uuid import uuid4
@@ -16,6 +16,7 @@ import dagster as dg
 from pygraphviz import AGraph
 
 from helpers import show_graph
+from waiting import still_working
 
 SHIPPED = Path(__file__).parent
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -85,15 +86,18 @@ def run_days(
     warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens'")
     tags = {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
     assets = [dg.AssetKey.from_user_string(name) for name in only] or None
-    run_id, screen = str(uuid4()), sys.stdout
+    run_id, screen, waiting = str(uuid4()), sys.stdout, ExitStack()
 
     def report(entry: dg.EventLogEntry) -> None:
         if entry.dagster_event and (outcome := _outcome(entry.dagster_event)):
+            waiting.close()
             print(f"{entry.step_key:27}{outcome}", file=screen, flush=True)
+            if outcome == "started":
+                waiting.enter_context(still_working(screen))
 
     with dg.DagsterInstance.from_config(str(Path.cwd())) as instance:
         instance.add_event_listener(run_id, report)
-        with redirect_stdout(io.StringIO()):
+        with waiting, redirect_stdout(io.StringIO()):
             return job.execute_in_process(
                 QUIET,
                 instance,

@@ -8,7 +8,7 @@ import requests
 
 from dlt_course import notebooks
 from helpers.paths import COURSE
-from support import serving
+from support import free_port, serving
 
 pytestmark = pytest.mark.install
 
@@ -23,7 +23,7 @@ def test_lab_and_run_work_outside_the_checkout(machine, wheel, python, source):
     for lesson, extra in (("14", "dbt"), ("15", "dagster"), ("16", "assistants"), ("19", "scale")):
         assert f'pip install ".[{extra}]"' in machine.course("run", lesson, ok=False)
 
-    lab = [machine.bin / "dlt-course", "lab", "--no-browser"]
+    lab = [machine.bin / "dlt-course", "lab", "--no-browser", f"--port={free_port()}"]
     with serving(lab, machine.folder, machine.env) as address:
         url = urlsplit(address)
         listing = requests.get(f"http://{url.netloc}/api/contents/notebooks?{url.query}").json()

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import socket
 import sys
 from datetime import UTC, datetime
 from importlib import import_module
@@ -16,7 +15,7 @@ import pytest
 from dlt_course.stored import has_tag
 from helpers.paths import NOTEBOOKS
 from helpers.privacy import NO_TELEMETRY
-from support import error_of, kernel, lesson, output_text, query, serving
+from support import error_of, free_port, kernel, lesson, output_text, query, serving
 
 FILES = NOTEBOOKS / "lesson_files"
 MONDAY, TUESDAY, WEDNESDAY = "2025-03-03", "2025-03-04", "2025-03-05"
@@ -107,12 +106,6 @@ def printed_command(home):
     return shlex.split(output_text(ran))
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return str(probe.getsockname()[1])
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="there the command is written for PowerShell")
 def test_backfills_from_the_web_interface(page, tmp_path):
@@ -120,7 +113,7 @@ def test_backfills_from_the_web_interface(page, tmp_path):
 
     home, user = tmp_path / "wörk folder", tmp_path / "user"
     user.mkdir()
-    command = [*printed_command(home), "--port", free_port()]
+    command = [*printed_command(home), "--port", str(free_port())]
     terminal = {name: value for name, value in os.environ.items() if name not in NO_TELEMETRY}
     terminal |= {"HOME": str(user), "PATH": os.defpath}
     outside = []
