@@ -55,5 +55,9 @@ def read_checkout(root: Path) -> Checkout:
             if is_original(original):
                 checkout.originals[name], checkout.revision = original, revision
                 break
+    if checkout.originals:  # a learner's checkout, so whatever else differs is their work too
+        for name in set(changed("--diff-filter=M", checkout.revision)) - displaced.keys():
+            displaced[name] = (root / name).read_bytes()
+            checkout.originals[name] = git("show", f"{checkout.revision}:{name}")
     checkout.work = {name: text for name, text in (checkout.work | displaced).items() if text}
     return checkout

@@ -36,7 +36,8 @@ def files_under(root: Path) -> dict[str, bytes]:
 
 def update_copy(course: Path, copy: Path) -> Iterator[str]:
     """Make or update the copy, and yield what to tell the learner."""
-    if copy == course or copy.is_relative_to(course / "notebooks"):
+    is_checkout = copy == course or (copy / "notebooks" / "checks").is_dir()
+    if is_checkout or copy.is_relative_to(course / "notebooks"):
         raise CourseError(f"{copy} holds the course's originals. Name another folder, or none.")
     is_new = not (copy / AS_GIVEN).is_dir()
     checkout = read_checkout(course)

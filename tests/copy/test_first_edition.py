@@ -1,5 +1,6 @@
 """Version 1 of the learner's copy, and checkouts that were worked in at that time."""
 
+import re
 import shutil
 import subprocess
 
@@ -82,9 +83,9 @@ def test_answers_in_a_checkout_reach_the_copy_however_it_was_pulled(tmp_path, st
         return run.stdout
 
     old = first_edition(tmp_path / "old")
-    for name in (L00, L03, "helpers/cli.py"):
+    for name in (L00, L03, HR, "helpers/cli.py"):
         (upstream / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(old / name if name in (L00, L03) else __file__, upstream / name)
+        shutil.copy(old / name if (old / name).exists() else __file__, upstream / name)
     for command in ("init", "add .", "commit -m first", "clone . ../clone", "rm -r helpers"):
         git(upstream, command)
     small_course(upstream)
@@ -96,14 +97,21 @@ def test_answers_in_a_checkout_reach_the_copy_however_it_was_pulled(tmp_path, st
             for cell in lesson.cells[1:4]:
                 cell.execution_count += 100
             lesson.cells[7].outputs = []
+    (clone / HR).write_text("my export")
     for command in steps:
         git(clone, command)
     status = git(clone, "status --porcelain")
 
-    update(clone, copy := clone / "lessons")
+    said = update(clone, copy := clone / "lessons")
 
     expected = read(COURSE / L03)
     answer(expected, 1, "first_authors = 'mine'")
     assert sources(copy / L03) == [cell.source for cell in expected.cells]
     assert left_off(read_progress(copy)).path == copy / L03
     assert git(clone, "status --porcelain") == status
+
+    for restore in re.findall("git (checkout .*)", said):
+        git(clone, restore)
+    assert "restore" not in update(clone, copy)
+    assert (copy / HR).read_text() == "my export"
+    assert "first_authors = 'mine'" in sources(copy / L03)

@@ -167,9 +167,11 @@ def test_a_kill_before_any_write_loses_nothing(course, tmp_path, monkeypatch):
     assert 0 < len(finished) < 3, "the kills did not cover every write"
 
 
-def test_the_originals_are_never_the_copy(course):
-    with pytest.raises(CourseError, match="holds the course's originals"):
-        update(course, course)
+def test_the_originals_are_never_the_copy(course, tmp_path):
+    (tmp_path / "another checkout" / "notebooks" / "checks").mkdir(parents=True)
+    for folder in (course, tmp_path / "another checkout"):
+        with pytest.raises(CourseError, match="holds the course's originals"):
+            update(course, folder)
 
 
 def test_settings_keep_their_comments_and_the_learners_code():
