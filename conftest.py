@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -40,6 +41,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
+    # Dagster copies SIGINT's handler to SIGTERM. In a background job that is "ignore", which
+    # every process that a later test starts would inherit.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     result = yield
     log = Path(os.environ["OFFLINE_GUARD_LOG"])
     if log.exists():
