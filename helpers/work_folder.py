@@ -35,7 +35,9 @@ def claim(folder: Path) -> None:
     """Make the folder or take it over from an earlier run, and hold it until this kernel ends."""
     folder.mkdir(parents=True, exist_ok=True)
     names = {entry.name for entry in folder.iterdir() if entry.suffix != ".ipynb"}
-    is_ours = names <= {".dlt"} or names & {MARK, STATE}  # Windows removes a lock's file
+    # Windows removes a lock's file, which may leave only the course's empty settings.
+    is_blank = names <= {".dlt"} and not any(p.stat().st_size for p in folder.glob(".dlt/*"))
+    is_ours = is_blank or names & {MARK, STATE}
     if folder.is_symlink() or not is_ours:
         raise CourseError(
             f"The course did not make {folder}, so it will not work there. "

@@ -68,6 +68,14 @@ def test_a_folder_that_the_course_did_not_make_is_untouched(start, tmp_path):
     assert {path.name for path in theirs.parent.rglob("*")} == {"03_x", ".git", "notes.md"}
 
 
+def test_a_folder_with_only_the_learners_dlt_settings_is_theirs(start, tmp_path):
+    (settings := tmp_path / "home" / "03_x" / ".dlt").mkdir(parents=True)
+    (settings / "secrets.toml").write_text("token = 'mine'")
+    assert "The course did not make" in start().stderr
+    (settings / "secrets.toml").write_text("")
+    assert start().returncode == 0
+
+
 def test_a_folder_in_use_is_left_alone(start, own):
     with FileLock(own / ".in-use"):
         assert "is in use: this lesson is running somewhere else" in start().stderr
