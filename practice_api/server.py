@@ -11,11 +11,12 @@ from fastapi import FastAPI
 from practice_api import billing, books, changes, helpdesk, inbox, sandbox, shop, weather, webhook
 from practice_api.catalogue import Catalogue, read_recording
 from practice_api.errors import CannotServe
+from practice_api.forum import router as forum_router
 from practice_api.gateway import Gateway
 from practice_api.invented_books import invented_books
 
 REAL_SURFACE = (books.router, weather.router)
-SANDBOX_ONLY = (sandbox.controls, shop.router, changes.router, inbox.router)
+SANDBOX_ONLY = (sandbox.controls, shop.router, changes.router, inbox.router, forum_router)
 
 
 def create_app(recording: Path | None = None) -> FastAPI:
