@@ -1,12 +1,18 @@
 """The graded projects, and which of them a learner's folder holds."""
 
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
+from dlt_course.trials.model import Project
 from helpers.errors import CourseError
 
 # Each has a brief, a stub and a solution in projects/NAME, and trials in dlt_course/trials/NAME.py.
-NAMES = ("helpdesk",)
+NAMES = ("helpdesk", "statements", "replica", "flights")
+
+
+def load(name: str) -> Project:
+    return import_module(f"dlt_course.trials.{name}").PROJECT
 
 
 def mark(folder: Path, name: str) -> None:

@@ -1,8 +1,11 @@
 """Start a pipeline project of one's own, from the starter."""
 
+import re
 import shlex
 import shutil
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -11,21 +14,28 @@ from helpers.errors import CourseError
 from helpers.paths import COURSE
 
 STARTER = COURSE / "projects" / "starter"
-PROJECT_README = """\
-# My {name} pipeline
+SHARED_README = "## Go to production"  # from here on, the starter's README suits any source
 
-[BRIEF.md](BRIEF.md) says what to load. The code that loads it goes in `source.py`.
 
-```sh
-dlt-course trial .   # runs pipeline.py against a source that changes and misbehaves
-uv run pipeline.py   # loads dev.duckdb, with `dlt-course serve` running in another terminal
-uv run pytest        # tests the job around the source
-```
+@dataclass(frozen=True)
+class Layout:
+    """How a graded project differs from the starter: the keys of projects/NAME/project.toml.
 
-The last two need [uv](https://docs.astral.sh/uv/). Commit the `uv.lock` that it writes. \
-In a fresh clone, first copy `.dlt/secrets.example.toml` to `.dlt/secrets.toml`.
+    Beside that file stand BRIEF.md, stub.py, solution.py and README.md. The README takes the
+    place of the starter's opening, or of the whole if `leave_out` names README.md. Sample data
+    is written by the `sample` of the project's trials (see dlt_course.trials.model.Project).
+    """
 
-"""
+    script: str = "source.py"  # what the stub or the solution is saved as
+    leave_out: list[str] = field(default_factory=list)  # globs of the starter's files
+    dependencies: list[str] = field(default_factory=list)  # besides the starter's
+    # For each file, regular expressions that must match, and the text to put in their place.
+    replace: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, name: str) -> "Layout":
+        text = (STARTER.with_name(name) / "project.toml").read_text(encoding="utf-8")
+        return cls(**tomllib.loads(text))
 
 
 def starter_files() -> Iterator[Path]:
@@ -39,32 +49,53 @@ def starter_files() -> Iterator[Path]:
             yield relative
 
 
-def create(folder: Path) -> None:
+def create(folder: Path, leave_out: Sequence[str] = ()) -> None:
     if folder.exists() and not folder.is_dir():
         raise CourseError(f"{folder} is a file. Name a new or empty folder.")
     if folder.exists() and any(folder.iterdir()):
         raise CourseError(f"{folder} is not empty. Name a new or empty folder.")
     for relative in starter_files():
-        (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(STARTER / relative, folder / relative)
-    secrets = folder / ".dlt" / "secrets.toml"
-    secrets.touch(mode=0o600)
-    shutil.copyfile(secrets.with_name("secrets.example.toml"), secrets)
+        if not any(fnmatch(relative.as_posix(), pattern) for pattern in leave_out):
+            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(STARTER / relative, folder / relative)
+    _copy_example_secrets(folder)
 
 
 def create_project(folder: Path, name: str, solved: bool) -> None:
-    """The starter, with the project's brief and source in place of its invoices."""
-    create(folder)
-    project = STARTER.with_name(name)
+    """The starter, with the project's brief, source and settings in place of its invoices."""
+    project, layout = STARTER.with_name(name), Layout.of(name)
+    create(folder, layout.leave_out)
     shutil.copyfile(project / "BRIEF.md", folder / "BRIEF.md")
-    shutil.copyfile(project / ("solution.py" if solved else "stub.py"), folder / "source.py")
-    (folder / "tests" / "test_source.py").unlink()
-    for file in (folder / "README.md", *folder.glob(".dlt/secrets*.toml")):
-        text = file.read_text(encoding="utf-8").replace("billing", name)
-        if file.suffix == ".md":
-            text = PROJECT_README.format(name=name) + text[text.index("## Go to production") :]
-        file.write_text(text, encoding="utf-8")
+    shutil.copyfile(project / ("solution.py" if solved else "stub.py"), folder / layout.script)
+
+    readme = (project / "README.md").read_text(encoding="utf-8")
+    if (folder / "README.md").exists():
+        shared = (folder / "README.md").read_text(encoding="utf-8")
+        readme += "\n" + shared[shared.index(SHARED_README) :]
+    (folder / "README.md").write_text(readme, encoding="utf-8")
+
+    added = "".join(f'    "{requirement}",\n' for requirement in layout.dependencies)
+    _replace(folder / "pyproject.toml", r"^dependencies = \[\n", rf"\g<0>{added}")
+    for file, replacements in layout.replace.items():
+        for pattern, text in replacements.items():
+            _replace(folder / file, pattern, text)
+    _copy_example_secrets(folder)
     projects.mark(folder, name)
+    if sample := projects.load(name).sample:
+        sample(folder)
+
+
+def _replace(file: Path, pattern: str, replacement: str) -> None:
+    text, count = re.subn(pattern, replacement, file.read_text(encoding="utf-8"), flags=re.M)
+    if not count:
+        raise LookupError(f"The starter's {file.name} has nothing that matches {pattern!r}")
+    file.write_text(text, encoding="utf-8")
+
+
+def _copy_example_secrets(folder: Path) -> None:
+    if (example := folder / ".dlt" / "secrets.example.toml").exists():
+        example.with_name("secrets.toml").touch(mode=0o600)
+        shutil.copyfile(example, example.with_name("secrets.toml"))
 
 
 def main(folder: Path, project: str | None, solved: bool) -> None:
@@ -73,7 +104,7 @@ def main(folder: Path, project: str | None, solved: bool) -> None:
         create_project(folder, project, solved)
         print(
             f"Made the {project} project in {folder}. Read its BRIEF.md, "
-            f"{'study' if solved else 'write'} its source.py, then:\n\n"
+            f"{'study' if solved else 'write'} its {Layout.of(project).script}, then:\n\n"
             f"    dlt-course trial {shlex.quote(str(folder))}"
         )
         return

@@ -7,11 +7,9 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 
-from dlt_course.projects import project_in
-from dlt_course.trials.model import Project
+from dlt_course.projects import load, project_in
 from dlt_course.trials.report import describe
 from dlt_course.trials.runner import run_trials
 from helpers.errors import CourseError
@@ -27,7 +25,7 @@ def time_limit() -> int:
 def main(folder: Path, only: str | None, seed: int | None) -> None:
     folder, seconds = folder.expanduser(), time_limit()
     name = project_in(folder)
-    project: Project = import_module(f"dlt_course.trials.{name}").PROJECT
+    project = load(name)
     names = [trial.name for trial in project.trials]
     if only is not None and only not in names:
         raise CourseError(f"There is no trial {only!r}. Choose from {', '.join(names)}.")

@@ -49,3 +49,4 @@ class Project:
     tables: tuple[Table, ...]
     source: Callable[[int], Source]  # from a seed
     trials: tuple[Trial, ...]  # the others all go on from where the first one ends
+    sample: Callable[[Path], None] | None = None  # writes data to try by hand, in a new project

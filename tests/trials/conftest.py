@@ -2,6 +2,8 @@ import tempfile
 
 import pytest
 
+pytest.register_assert_rewrite("every_project")
+
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
