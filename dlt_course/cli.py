@@ -72,6 +72,15 @@ def build_parser() -> argparse.ArgumentParser:
     trial.add_argument("--only", metavar="NAME", help="only this trial, after the first load")
     trial.add_argument("--seed", type=int, metavar="N", help="default: a new one each time")
 
+    handout = command("handout", "write the course as a zip for learners")
+    handout.add_argument("file", type=Path, metavar="FILE.zip", help="a new file")
+    handout.add_argument(
+        "--no-solutions",
+        dest="solutions",
+        action="store_false",
+        help="leave out the solutions of exercises and projects",
+    )
+
     serve = command("serve", "run the practice API on its own")
     serve.add_argument("--host", default="127.0.0.1", help="default: this machine only")
     serve.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")

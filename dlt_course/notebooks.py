@@ -12,6 +12,7 @@ from helpers.errors import CourseError
 from helpers.paths import NOTEBOOKS
 
 QUIET_KERNEL = ["--log-level=CRITICAL"]
+NO_SOLUTIONS = "This copy of the course was handed out without solutions."
 
 
 def lesson_paths() -> list[Path]:
@@ -60,6 +61,8 @@ def solved(notebook: NotebookNode) -> NotebookNode:
     stubs, solutions = tagged(copy, "exercise"), tagged(copy, "solution")
     if len(stubs) != len(solutions):
         raise CourseError(f"The lesson has {len(stubs)} exercises but {len(solutions)} solutions.")
+    if any(NO_SOLUTIONS in solution.source for solution in solutions):
+        raise CourseError(f"{NO_SOLUTIONS} Leave out --solutions.")
     for stub, solution in zip(stubs, solutions, strict=True):
         stub.source = solution_code(solution)
     return copy
