@@ -16,6 +16,7 @@ from dlt.common.runtime.run_context import switch_context
 import source
 from job import alerts, history, redaction
 from job.column_types import refuse_changed_hints
+from job.indexes import index_merge_keys
 from job.locks import AlreadyRunning, lock_database, lock_folder
 
 PROJECT = Path(__file__).resolve().parent
@@ -31,7 +32,11 @@ def fresh_pipeline(environment: str, folder: Path) -> dlt.Pipeline:
         shutil.rmtree(folder / source.NAME)
     dataset = dlt.config.get("job.dataset", str) or f"{source.NAME}_data"
     return dlt.pipeline(
-        source.NAME, pipelines_dir=str(folder), destination=environment, dataset_name=dataset
+        source.NAME,
+        pipelines_dir=str(folder),
+        destination=environment,
+        dataset_name=dataset,
+        progress="tqdm" if sys.stderr.isatty() else None,  # bars for a person, none for a log
     )
 
 
@@ -46,6 +51,7 @@ def load(pipeline: dlt.Pipeline, start: datetime | None, end: datetime | None) -
         raise ValueError("dlt cannot load DuckDB from a path with an apostrophe. Set job.state_dir")
     else:
         pipeline.run(data, loader_file_format="parquet")  # a tenth of the default's memory
+    index_merge_keys(pipeline)
     normalized = pipeline.last_trace and pipeline.last_trace.last_normalize_info
     counts = normalized.row_counts if normalized else {}
     return {table: rows for table, rows in counts.items() if not table.startswith("_dlt")}

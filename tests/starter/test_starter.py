@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import datetime
 
 import duckdb
@@ -53,6 +54,35 @@ def test_the_tables_follow_the_source_and_only_changes_are_read(project):
     first, second = (json.loads(n)["invoices"] for n in project.history("row_counts::text"))
     assert (first, second) == (2501, 39)  # 37 changes; the future row, and one within the lag
     assert project.history() == ["succeeded"] * 2 and project.alerts() == []
+
+
+@on_postgres_only
+def test_merge_keys_are_indexed(project):
+    project.run()
+    sql = "SELECT indexdef FROM pg_indexes WHERE indexname LIKE 'by_key%' ORDER BY 1"
+    assert [text.partition(" ON ")[2] for (text,) in project.query(sql)] == [
+        "billing_data.invoices USING btree (id)",
+        "billing_data.invoices__lines USING btree (_dlt_root_id)",
+    ]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pty")
+def test_a_person_at_a_terminal_sees_progress(project):
+    import pty
+    import termios
+
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    command = [sys.executable, project.folder / "pipeline.py"]
+    with subprocess.Popen(command, env=project.env, stderr=terminal) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # Linux's way to say that the other end has closed
+            while more := os.read(screen, 4096):
+                shown += more
+    os.close(screen)
+    assert process.returncode == 0
+    assert all(stage in shown for stage in (b"Extract", b"Normalize", b"Load"))
 
 
 @on_postgres_only
