@@ -81,6 +81,23 @@ def build_parser() -> argparse.ArgumentParser:
         help="leave out the solutions of exercises and projects",
     )
 
+    grade = command("grade", "mark learners' notebooks and projects, and write a gradebook")
+    grade.epilog = "This runs the learners' code with your rights. It is not a sandbox."
+    grade.add_argument("folder", type=Path, metavar="FOLDER", help="a subfolder for each learner")
+    grade.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE.csv", help="a new file"
+    )
+    grade.add_argument(
+        "--seconds", type=int, default=60, metavar="N", help="for one answer (default: 60)"
+    )
+    grade.add_argument(
+        "--megabytes",
+        type=int,
+        default=2000,
+        metavar="N",
+        help="of memory for one notebook; a project gets twice that (default: 2000)",
+    )
+
     serve = command("serve", "run the practice API on its own")
     serve.add_argument("--host", default="127.0.0.1", help="default: this machine only")
     serve.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")

@@ -13,6 +13,7 @@ from nbformat import NotebookNode
 from dlt_course import notebooks
 from dlt_course.stored import verdict
 from helpers.errors import CourseError
+from helpers.exercises import CORRECT, NOT_ATTEMPTED
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -59,7 +60,7 @@ def parameters_for(lessons: list[NotebookNode], given: dict[str, str]) -> list[d
 def execute(notebook: NotebookNode, parameters: dict[str, object], solutions: bool) -> NotebookNode:
     try:
         executed = papermill.execute_notebook(
-            notebooks.solved(notebook) if solutions else notebook,
+            notebook,
             None,
             parameters,
             kernel_name=notebook.metadata.get("kernelspec", {}).get("name", "python3"),
@@ -74,9 +75,24 @@ def execute(notebook: NotebookNode, parameters: dict[str, object], solutions: bo
     except DeadKernelError:
         raise CourseError("the kernel died, perhaps for lack of memory") from None
     for number, check in enumerate(notebooks.tagged(executed, "check"), start=1):
-        if solutions and not verdict(check).startswith("Correct."):
+        if solutions and not verdict(check).startswith(CORRECT):
             raise CourseError(f"exercise {number}: {verdict(check)}")
     return executed
+
+
+def outcome(executed: NotebookNode, seconds: float) -> str:
+    """A lesson runs to its end whatever its checks say, so this says what they said."""
+    verdicts = [verdict(check) for check in notebooks.tagged(executed, "check")]
+    wrong = [
+        f"\n    exercise {number}: {said or 'Its check gave no verdict.'}"
+        for number, said in enumerate(verdicts, start=1)
+        if not said.startswith((CORRECT, NOT_ATTEMPTED))
+    ]
+    if wrong:
+        return f"ran in {seconds:.1f} s, but not every answer is correct:{''.join(wrong)}"
+    left = sum(said.startswith(NOT_ATTEMPTED) for said in verdicts)
+    remark = f"; exercises not attempted: {left} of {len(verdicts)}" if left else ""
+    return f"passed in {seconds:.1f} s{remark}"
 
 
 def save(notebook: NotebookNode, path: Path) -> None:
@@ -91,6 +107,8 @@ def main(
 ) -> None:
     paths = list(dict.fromkeys(notebooks.find_lessons(lessons)))
     contents = [notebooks.read(path) for path in paths]
+    if solutions:
+        contents = [notebooks.solved(notebook) for notebook in contents]
     settings = parameters_for(contents, {name: text for name, text in parameters})
     if output:
         names = [path.name for path in paths]
@@ -112,7 +130,7 @@ def main(
             failed.append(path.stem)
             print(f"{label} FAILED after {time.perf_counter() - started:.1f} s, at {error}")
             continue
-        print(f"{label} passed in {time.perf_counter() - started:.1f} s")
+        print(f"{label} {outcome(executed, time.perf_counter() - started)}")
         if output:
             save(executed, output / path.name)
     if failed:
