@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -5,9 +6,10 @@ import sys
 import pytest
 
 from dlt_course import notebooks
-from dlt_course.commands.run import parameters_for
+from dlt_course.commands.run import outcome, parameters_for
 from dlt_course.stored import verdict
 from helpers.errors import CourseError
+from helpers.paths import COURSE
 from support import dlt_course, lesson
 
 
@@ -81,4 +83,22 @@ def test_a_parameter_takes_its_defaults_type_and_goes_where_it_is_known():
 
 
 def test_all_lessons_means_all_but_the_appendix():
-    assert [path.stem[:2] for path in notebooks.find_lessons([])] == [f"{n:02}" for n in range(21)]
+    readme = (COURSE / "README.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\|.*\(notebooks/(\d\d_\w+)\.ipynb\)", readme, re.MULTILINE)
+    assert [path.stem for path in notebooks.find_lessons([])] == listed
+
+
+def test_wrong_answers_are_never_called_passed():
+    def said(*verdicts):
+        executed = lesson("03")
+        for check, text in zip(notebooks.tagged(executed, "check"), verdicts, strict=True):
+            check.outputs = [{"data": {"text/plain": text}}] if text else []
+        return outcome(executed, 2)
+
+    assert said(*["Correct. Yes."] * 3) == "passed in 2.0 s"
+    assert said("Correct.", *["Not attempted yet."] * 2).endswith("not attempted: 2 of 3")
+    assert said("Correct.", "Not yet. Merge.", "").splitlines() == [
+        "ran in 2.0 s, but not every answer is correct:",
+        "    exercise 2: Not yet. Merge.",
+        "    exercise 3: Its check gave no verdict.",
+    ]

@@ -10,6 +10,7 @@ import nbformat
 import pytest
 
 from dlt_course import notebooks
+from dlt_course.handout import write_handout
 from helpers.paths import COURSE
 from support import DLT_COURSE, shared
 
@@ -43,8 +44,7 @@ def course_source(extra, machine, wheel):
         return {"COURSE_URL": COURSE.as_uri()}
     if extra != "dbt":
         return {"COURSE_URL": wheel.as_uri()}
-    archive = machine.folder / "to upload.zip"
-    machine.run("git", "-C", COURSE, "archive", "--prefix=course-main/", "-o", archive, "HEAD")
+    write_handout(archive := machine.folder / "to upload.zip")
     (machine.folder / "google").mkdir()
     (machine.folder / "google" / "colab.py").write_text(COLAB_STAND_IN)
     return {"ZIP_TO_UPLOAD": str(archive)}

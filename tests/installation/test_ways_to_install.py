@@ -1,6 +1,7 @@
 """The course installed in fresh environments, outside the checkout. Git sources use HEAD."""
 
 import shutil
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,15 +16,36 @@ pytestmark = pytest.mark.install
 FOUNDATIONS = [f"{number:02}" for number in range(7)]
 
 
-@pytest.mark.parametrize("python, source", [("3.11", "wheel"), ("3.12", "wheel"), ("3.13", "git")])
+@pytest.mark.parametrize("python, source", [("3.11", "wheel"), ("3.13", "git")])
 def test_lab_and_run_work_outside_the_checkout(machine, wheel, python, source):
     machine.install(python, wheel if source == "wheel" else f"git+{COURSE.as_uri()}")
     assert f"Python {python}" in machine.course("doctor")
     machine.course("run", "03", "11", "--solutions")
     for lesson, extra in (("14", "dbt"), ("15", "dagster"), ("16", "assistants"), ("19", "scale")):
         assert f'pip install ".[{extra}]"' in machine.course("run", lesson, ok=False)
+    opens_the_lessons(machine, machine.bin / "dlt-course")
 
-    lab = [machine.bin / "dlt-course", "lab", "--no-browser", f"--port={free_port()}"]
+
+def test_a_wheels_handout_without_solutions_works_by_the_readmes_commands(machine, wheel):
+    machine.run("uv", "pip", "install", "--target", "site", "--no-deps", wheel)
+    handout = [sys.executable, "-m", "dlt_course", "handout", "course.zip", "--no-solutions"]
+    machine.run(*handout, PYTHONPATH=str(machine.folder / "site"))
+    shutil.unpack_archive(machine.folder / "course.zip", machine.folder)
+    machine.folder /= "dlt-course"
+    machine.prefix = machine.folder / ".venv"
+    machine.env["UV_PYTHON"] = "3.12"
+    course = ["uv", "run", "dlt-course"]
+
+    assert "Python 3.12" in machine.run(*course, "doctor")
+    opens_the_lessons(machine, *course)
+    assert "Next: start 00" in machine.run(*course, "progress")
+    assert machine.run(*course, "run", "03", "20").count("passed in") == 2
+    machine.run(*course, "new", "desk", "--project", "helpdesk")
+    assert "FAILED  first-load" in machine.run(*course, "trial", "desk", ok=False)
+
+
+def opens_the_lessons(machine, *course):
+    lab = [*course, "lab", "--no-browser", f"--port={free_port()}"]
     with serving(lab, machine.folder, machine.env) as address:
         url = urlsplit(address)
         listing = requests.get(f"http://{url.netloc}/api/contents/notebooks?{url.query}").json()
