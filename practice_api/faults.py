@@ -1,12 +1,13 @@
 """Faults on demand: what goes wrong with a sandbox's replies, and when."""
 
+import json
 import time
 from collections import deque
 from http import HTTPStatus
 from typing import Any
 
 from fastapi.responses import HTMLResponse, JSONResponse, Response
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_serializer, field_validator
 
 MAX_DELAY_SECONDS = 30
 
@@ -37,6 +38,16 @@ class Fault(BaseModel):
     _seen: int = PrivateAttr(0)
     _let_through: deque[float] = PrivateAttr(default_factory=deque)
 
+    @field_validator("body")
+    @classmethod
+    def _kept_as_text(cls, body: Any) -> bytes | None:
+        """As Python objects, JSON can take 25 times the memory."""
+        return None if body is None else bytes(JSONResponse(body).body)
+
+    @field_serializer("body")
+    def _as_given(self, body: bytes | None) -> Any:
+        return body and json.loads(body)
+
     def strikes(self, path: str) -> bool:
         if not path.startswith(self.path) or self._within_rate():
             return False
@@ -57,13 +68,15 @@ class Fault(BaseModel):
     def reply(self, path: str) -> Response:
         status = self.status or HTTPStatus.OK
         headers = {} if self.retry_after is None else {"Retry-After": str(self.retry_after)}
-        body = self.body
-        if body is None and path.startswith("/v1/"):
+        if self.body is not None:
+            return Response(self.body, status.value, headers, "application/json")
+        body: dict[str, Any]
+        if path.startswith("/v1/"):
             body = {"error": True, "reason": _OPEN_METEO_REASONS.get(status, status.phrase)}
-        elif body is None and status >= 500:
+        elif status >= 500:
             return HTMLResponse(f"<h1>{status.value} {status.phrase}</h1>", status, headers)
-        elif body is None and path == "/search.json" and status == 429:
+        elif path == "/search.json" and status == 429:
             body = {"status": 429, "message": _OPEN_LIBRARY_429}
-        elif body is None:
+        else:
             body = {"error": "Something went wrong" if status == 200 else status.phrase}
         return JSONResponse(body, status.value, headers)

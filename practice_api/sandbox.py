@@ -7,17 +7,21 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Request
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
 from practice_api.faults import Fault
 
 MAX_SANDBOXES = 10_000
 MAX_FAULTS = 100
+MAX_FAULTS_BYTES = 200_000
 LOG_LENGTH = 2_000
 IDLE_SECONDS = 12 * 3600
 
 State = TypeVar("State")
+_FAULTS: TypeAdapter[list[Fault]] = TypeAdapter(
+    Annotated[list[Fault], Field(max_length=MAX_FAULTS)]
+)
 
 
 class Clock(BaseModel):
@@ -82,11 +86,15 @@ async def set_clock(sandbox: OwnSandbox, clock: Clock) -> Clock:
 
 
 @controls.put("/faults")
-async def set_faults(
-    sandbox: OwnSandbox, faults: Annotated[list[Fault], Body(max_length=MAX_FAULTS)]
-) -> list[Fault]:
-    sandbox.faults = faults
-    return faults
+async def set_faults(sandbox: OwnSandbox, request: Request) -> Response:
+    if len(body := await request.body()) > MAX_FAULTS_BYTES:  # refused before it is parsed
+        raise HTTPException(413, f"A list of faults may hold at most {MAX_FAULTS_BYTES:,} bytes")
+    try:
+        sandbox.faults = _FAULTS.validate_json(body)
+    except ValidationError as error:
+        reasons = error.errors(include_url=False, include_context=False, include_input=False)
+        raise HTTPException(422, reasons) from None
+    return Response(_FAULTS.dump_json(sandbox.faults), media_type="application/json")
 
 
 @controls.delete("/log")

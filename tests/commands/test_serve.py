@@ -1,8 +1,12 @@
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
+from types import SimpleNamespace
 
+import psutil
 import requests
 
+from dlt_course.commands.serve import greeting
 from helpers.services import Sandbox
 from support import DLT_COURSE, dlt_course, serving
 
@@ -39,3 +43,22 @@ def test_fifty_learners_page_at_once_without_affecting_each_other():
 def test_a_port_in_use_gets_one_line(api_url):
     result = dlt_course("serve", "--port", api_url.rsplit(":", 1)[1])
     assert result.returncode == 1 and result.stderr.startswith("dlt-course: Cannot listen on")
+
+
+def test_a_server_for_the_room_prints_the_addresses_that_others_can_use(monkeypatch):
+    def interface(address, family=socket.AF_INET):
+        return SimpleNamespace(address=address, family=family)
+
+    addresses = {
+        "loopback": [interface("127.0.0.1")],
+        "wifi": [interface("192.0.2.7"), interface("fe80::1", socket.AF_INET6)],
+        "cable": [interface("198.51.100.4")],
+    }
+    states = {name: SimpleNamespace(isup=name != "cable") for name in addresses}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: addresses)
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
+    lines = greeting("0.0.0.0", 8000).splitlines()
+    assert lines[1:-1] == ["Others reach it at:", "  http://192.0.2.7:8000 (wifi)"]
+    assert "192.0.2.7" not in greeting("127.0.0.1", 8000)
+    states["wifi"].isup = False
+    assert "It is on no network." in greeting("0.0.0.0", 8000)

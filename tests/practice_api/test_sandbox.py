@@ -1,3 +1,6 @@
+import json
+import tracemalloc
+
 import pytest
 import requests
 
@@ -74,6 +77,27 @@ def test_oversized_requests_are_refused(sandbox):
     assert requests.get(sandbox.url + BOOKS, {"q": "x" * 4001}).status_code == 414
     assert requests.put(f"{sandbox.url}/faults", data=b" " * 2_000_001).status_code == 413
     assert requests.put(f"{sandbox.url}/faults", data=iter([b"[]"])).status_code == 411
+
+
+def test_faults_hold_little_memory(sandbox):
+    def faults(lists):
+        return json.dumps([{"status": 200, "body": [[]] * lists}], separators=(",", ":"))
+
+    refusal = requests.put(f"{sandbox.url}/faults", data=faults(600_000))
+    assert refusal.status_code == 413 and "at most 200,000 bytes" in refusal.text
+
+    largest = faults(66_000)
+    tracemalloc.start()
+    assert requests.put(f"{sandbox.url}/faults", data=largest).ok
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 2_000_000  # as Python's lists, they take over 4 MB
+    assert requests.get(sandbox.url + BOOKS).json() == [[]] * 66_000
+
+
+@pytest.mark.parametrize("text", ["[{", '[{"body": NaN}]', "{}", ""])
+def test_faults_that_are_not_a_json_list_are_refused(sandbox, text):
+    assert requests.put(f"{sandbox.url}/faults", data=text).status_code == 422
 
 
 def test_a_full_server_frees_only_idle_sandboxes(monkeypatch):
