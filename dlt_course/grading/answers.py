@@ -33,7 +33,7 @@ class Statement:
 @dataclass(frozen=True)
 class Answer:
     needs: list[str]
-    own: list[str]
+    own: str  # as one cell, since a check may read the cell that a function comes from
 
 
 class Submission:
@@ -60,7 +60,7 @@ class Submission:
             if each.cell == place or (place < each.cell <= check and each.alters == name)
         ]
         needs = self._needed_by(own, max(place, check))
-        return Answer([each.source for each in needs], [each.source for each in own])
+        return Answer([each.source for each in needs], "\n".join(each.source for each in own))
 
     def _cell_of(self, name: str, check: int) -> int | None:
         """The learner's last word before the check, or else their first after it."""

@@ -24,11 +24,13 @@ def examine_lesson(task: Json) -> Iterator[tuple[str, str]]:
     lesson = Lesson.read(NOTEBOOKS / f"{task['lesson']}.ipynb")
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
     shell.showtraceback = lambda *_, **__: None  # type: ignore[method-assign]
-    if error := _run(shell, lesson.set_up):
-        yield SET_UP, summary(error)
+    try:
+        if error := _run(shell, lesson.set_up):
+            raise error
+        checks = {name: getattr(import_module(lesson.name), name) for name in task["exercises"]}
+    except Exception as failure:
+        yield SET_UP, summary(failure)
         return
-    module = import_module(lesson.name)
-    checks = {name: getattr(module, name) for name in task["exercises"]}
     names, folder = dict(shell.user_ns), Path.cwd()
     yield SET_UP, ""
 
@@ -55,7 +57,7 @@ def _hint(
 ) -> str:
     for source in answer.needs:
         _run(shell, [source])  # if this fails and matters, the answer will fail too
-    error = _run(shell, answer.own)
+    error = _run(shell, [answer.own])
     value = shell.user_ns.get(name, ...)
     if error and value is ... and not isinstance(error, NotImplementedError):
         return f"Your code raised {summary(error)}"

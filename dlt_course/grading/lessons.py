@@ -25,7 +25,7 @@ class Lesson:
 
     @property
     def set_up(self) -> list[str]:
-        return [cell["source"] for cell in self.code[1:3]]
+        return [cell["source"] for cell in self.code[:3]]
 
     def is_unchanged(self, cell: Json) -> bool:
         return cell["source"].strip() in {"", *(own["source"].strip() for own in self.code)}

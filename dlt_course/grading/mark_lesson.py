@@ -40,7 +40,7 @@ def mark_lesson(path: Path, lesson: Lesson, limits: Limits) -> Marks:
 
 def _examine(cells: list[Json], lesson: Lesson, limits: Limits, marks: Marks) -> None:
     """An answer that ends its process is noted, and a new process takes the rest."""
-    settings = re.findall(r"\w+", lesson.set_up[0])  # as POSTGRES_URL, read from the environment
+    settings = re.findall(r"\w+", lesson.set_up[1])  # as POSTGRES_URL, read from the environment
     waiting = list(lesson.stubs)
     while waiting:
         task = {"lesson": lesson.name, "cells": cells, "exercises": waiting}

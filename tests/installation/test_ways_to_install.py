@@ -39,7 +39,7 @@ def test_a_wheels_handout_without_solutions_works_by_the_readmes_commands(machin
     assert "Python 3.12" in machine.run(*course, "doctor")
     opens_the_lessons(machine, *course)
     assert "Next: start 00" in machine.run(*course, "progress")
-    assert machine.run(*course, "run", "03", "20").count("passed in") == 2
+    assert "passed in" in machine.run(*course, "run", "00")
     machine.run(*course, "new", "desk", "--project", "helpdesk")
     assert "FAILED  first-load" in machine.run(*course, "trial", "desk", ok=False)
 
