@@ -4,16 +4,13 @@ from datetime import timedelta
 
 from dlt_course.trials.helpdesk_source import Helpdesk
 from dlt_course.trials.model import Failed, Project, Table, Trial
+from dlt_course.trials.report import listed
 from dlt_course.trials.stage import Stage
 from practice_api.helpdesk import SESSION_REQUESTS
 
 BUDGET = 50  # requests, after a quiet day
 
 Scene = Stage[Helpdesk]
-
-
-def _list(numbers: list[int]) -> str:
-    return ", ".join(map(str, sorted(numbers)))
 
 
 def quiet_day(stage: Scene) -> list[int]:
@@ -25,8 +22,8 @@ def quiet_day(stage: Scene) -> list[int]:
         desk.reply(number)
     opened = [desk.add(), desk.add()]
     stage.tell(
-        f"Tickets {_list(answered)} got a reply, a comment on {reworded} was edited, "
-        f"and {_list(opened)} were opened."
+        f"Tickets {listed(answered)} got a reply, a comment on {reworded} was edited, "
+        f"and {listed(opened)} were opened."
     )
     return answered
 
@@ -111,7 +108,7 @@ def deleted_tickets(stage: Scene) -> None:
     source, desk = stage.source, stage.source.desk
     for number in (numbers := desk.pick(3)):
         desk.delete(number)
-    stage.tell(f"Tickets {_list(numbers)} were deleted, with their comments.")
+    stage.tell(f"Tickets {listed(numbers)} were deleted, with their comments.")
     doomed = quiet_day(stage)[0]
 
     def delete_once_listed(path: str) -> None:

@@ -9,6 +9,10 @@ from dlt_course.trials.runner import Result
 LAST_LINES = 6
 
 
+def listed(numbers: list[int]) -> str:
+    return ", ".join(map(str, sorted(numbers)))
+
+
 def describe(result: Result, command: str) -> str:
     trial = result.trial
     if not result.log:

@@ -35,6 +35,10 @@ class Stage(Generic[S]):
     story: list[str] = field(default_factory=list)
     nights: int = 0
     source_env: dict[str, str] = field(default_factory=dict)
+    compared: tuple[Table, ...] = field(init=False)  # a trial may change what is compared
+
+    def __post_init__(self) -> None:
+        self.compared = self.setup.project.tables
 
     @property
     def database(self) -> Path:
@@ -56,14 +60,14 @@ class Stage(Generic[S]):
     def rough_night(self) -> None:
         """The run may fail if it loses no row. If it exits 0, the tables must be right."""
         before = self.source.rows()
-        held = {table.name: self._read(table) for table in self.setup.project.tables}
+        held = {table.name: self.read(table) for table in self.compared}
         if self._run() == 0:
             self._judge(before)
             return
         now = self.source.rows()
-        for table in self.setup.project.tables:
+        for table in self.compared:
             gone = set(tables.by_key(table, held[table.name]))
-            gone -= tables.by_key(table, self._read(table)).keys()
+            gone -= tables.by_key(table, self.read(table)).keys()
             wanted = tables.by_key(table, now[table.name])
             if lost := [row for key, row in wanted.items() if key in gone]:
                 lines = tables.differences(table, lost, [], set())
@@ -97,6 +101,9 @@ class Stage(Generic[S]):
             return []
         return [(file.st_size, file.st_mtime_ns) for file in files]
 
+    def read(self, table: Table) -> list[Row]:
+        return tables.read(self.database, self.setup.project.dataset, table)
+
     def forbid(self, secret: str) -> None:
         files = sorted(path for path in self.folder.rglob("*") if path.is_file())
         if leaks := [path for path in files if secret.encode() in path.read_bytes()]:
@@ -120,15 +127,12 @@ class Stage(Generic[S]):
             events = [*self.source.end_night(), f"The run {ending}."]
             self.tell(f"Night {self.nights}: {' '.join(events)}")
 
-    def _read(self, table: Table) -> list[Row]:
-        return tables.read(self.database, self.setup.project.dataset, table)
-
     def _judge(self, before: Rows) -> None:
         """A row that changed during the run may wait for the next."""
         now, lines = self.source.rows(), []
-        for table in self.setup.project.tables:
+        for table in self.compared:
             old, new = (tables.by_key(table, rows[table.name]) for rows in (before, now))
             changed = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
-            lines += tables.differences(table, now[table.name], self._read(table), changed)
+            lines += tables.differences(table, now[table.name], self.read(table), changed)
         if lines:
             raise Failed("The run exited 0, but the tables differ from the source.", *lines)

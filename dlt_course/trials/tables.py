@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +82,8 @@ def _show(row: Row, columns: Iterable[str]) -> str:
     def text(value: Any) -> str:
         if isinstance(value, datetime):
             return value.astimezone(UTC).isoformat()
+        if isinstance(value, date | Decimal):
+            return str(value)
         return "NULL" if value is None else repr(value)[:80]
 
     return ", ".join(f"{column}={text(row[column])}" for column in columns)

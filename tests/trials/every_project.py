@@ -18,15 +18,20 @@ SEEDS = range(int(os.environ.get("TEST_TRIAL_SEEDS", "1")))
 EXITED_0 = r"exited 0, but the tables differ from the source.\n"
 
 
-def python_in(folder, *arguments):
-    """Run Python as a learner would: in the project, with only the project's settings."""
+def own_environment():
+    """With only the project's own settings, as when a learner runs it by hand."""
     env = {name: value for name, value in os.environ.items() if not OWN_SETTINGS.fullmatch(name)}
     env.pop("TEST_POSTGRES_URL", None)
+    return env
+
+
+def python_in(folder, *arguments):
+    command = [sys.executable, *arguments]
     done = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, env=env, capture_output=True, text=True
+        command, cwd=folder, env=own_environment(), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 class EveryProject:
