@@ -1,4 +1,4 @@
-"""The shop's credentials: a bearer token, and OAuth 2.0 client credentials."""
+"""The shop's credentials: a bearer token, short sessions, and OAuth 2.0 client credentials."""
 
 import hmac
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ from practice_api.sandbox import OwnSandbox
 
 CLIENT_ID = "course"
 TOKEN_SECONDS = 3600
+SESSION_REQUESTS = 3
+MAX_SESSIONS = 1_000
 
 router = APIRouter()
 
@@ -26,6 +28,7 @@ def _same(given: str, expected: str) -> bool:
 class _Account:
     token: str = field(default_factory=lambda: f"shop_token_{token_hex(16)}")
     client_secret: str = field(default_factory=lambda: f"shop_secret_{token_hex(16)}")
+    sessions: dict[str, int] = field(default_factory=dict)  # how many requests each has left
 
     def access_token(self, expiry: str) -> str:
         """Signed rather than stored, so that issuing any number of them takes no memory."""
@@ -33,6 +36,10 @@ class _Account:
         return f"shop_access_{signature}.{expiry}"
 
     def accepts(self, token: str) -> bool:
+        """Whether a request may use this token. That uses up one of a session's requests."""
+        if self.sessions.get(token):
+            self.sessions[token] -= 1
+            return True
         expiry = token.rpartition(".")[2]
         is_signed = expiry.isdecimal() and _same(token, self.access_token(expiry))
         return _same(token, self.token) or (is_signed and time() < float(expiry))
@@ -50,6 +57,22 @@ async def require_token(sandbox: OwnSandbox, authorization: Annotated[str, Heade
 async def sign_up(sandbox: OwnSandbox) -> dict[str, str]:
     account = sandbox.state(_Account)
     return {"token": account.token, "client_id": CLIENT_ID, "client_secret": account.client_secret}
+
+
+@router.post("/sessions")
+async def open_session(
+    sandbox: OwnSandbox, authorization: Annotated[str, Header()] = ""
+) -> dict[str, str]:
+    """Trade the lasting token for a session, which is good for three requests."""
+    account = sandbox.state(_Account)
+    scheme, _, token = authorization.partition(" ")
+    if scheme.lower() != "bearer" or not _same(token, account.token):
+        raise HTTPException(401, "Send the token from /signup", {"WWW-Authenticate": "Bearer"})
+    if len(account.sessions) >= MAX_SESSIONS:
+        del account.sessions[next(iter(account.sessions))]
+    session = f"shop_session_{token_hex(16)}"
+    account.sessions[session] = SESSION_REQUESTS
+    return {"session": session}
 
 
 @router.post("/oauth/token")

@@ -11,7 +11,7 @@ from dlt.sources.helpers.rest_client import paginators
 
 from support import execute, lesson, output_text, query, recipe, run_recipe
 
-CREDENTIAL = re.compile(rb"shop_(token|secret|access)_[0-9a-f]{32}")
+CREDENTIAL = re.compile(rb"shop_(token|secret|access|session)_[0-9a-f]{32}")
 WHOLE_SHOP = "[('orders', 250), ('products', 12), ('reviews', 50)]"
 PRINT_WAITS = "import time; time.sleep = lambda seconds: seconds and print('wait', seconds)"
 ORDERS = "/shop/v2/orders"
@@ -126,6 +126,21 @@ sandbox.set_faults({"status": 429})
 print("retried with a hook", load_products(catalogue, checked_endpoint("products", from_one)))
 print("misspelt selector", load_products(catalogue, {**plain, "data_selector": "items"}))
 
+def statuses_of_three_calls(*faults):
+    visitor.auth = BearerTokenAuth("expired")
+    sandbox.set_faults(*faults)
+    sandbox.take_requests()
+    try:
+        for _ in range(3):
+            get_signed_in("orders")
+    except requests.HTTPError:
+        print("raised", end=" ")
+    print([request["status"] for request in sandbox.take_requests()])
+
+statuses_of_three_calls()
+statuses_of_three_calls({"path": "/shop/orders", "status": 401, "times": None})
+statuses_of_three_calls({"path": "/shop/sessions", "status": 401})
+
 leaky = dlt.pipeline("leaky", destination="duckdb")
 pages = RESTClient(SHOP_URL, auth=BearerTokenAuth("dummy-123\\n")).paginate("orders")
 try:
@@ -182,6 +197,9 @@ def test_what_the_prose_claims_without_showing(executed):
         "reviews 50",
         "retried with a hook 12",
         "misspelt selector 0",
+        "[401, 200, 200, 200, 200]",  # one sign-in serves all three
+        "raised [401, 200, 401]",
+        "raised [401, 401]",
         "in the trace True",
         "token the environment's",
     ]

@@ -167,3 +167,25 @@ def test_sandboxes_share_nothing(sandbox, account, neighbour, get):
     assert get("orders", token=trade(neighbour, theirs).json()["access_token"]).status_code == 401
     assert [get("orders").json()["total"] for _ in range(2)] == [250, 250]
     assert sandbox.call("GET", "/shop/payments")["total"] == 2
+
+
+def sign_in(sandbox, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    return requests.post(f"{sandbox.url}/shop/sessions", headers=headers, timeout=30)
+
+
+def test_each_session_is_good_for_three_requests(sandbox, account, get):
+    sessions = [sign_in(sandbox, account["token"]).json()["session"] for _ in range(2)]
+    for session in sessions:
+        assert [get("orders", session).status_code for _ in range(5)] == [200, 200, 200, 401, 401]
+
+
+def test_only_the_lasting_token_opens_a_session(sandbox, account):
+    session = sign_in(sandbox, account["token"]).json()["session"]
+    assert [sign_in(sandbox, token).status_code for token in ("wrong", session)] == [401, 401]
+
+
+def test_the_oldest_session_makes_room(sandbox, account, get, monkeypatch):
+    monkeypatch.setattr(shop_auth, "MAX_SESSIONS", 2)
+    sessions = [sign_in(sandbox, account["token"]).json()["session"] for _ in range(3)]
+    assert [get("orders", session).status_code for session in sessions] == [401, 200, 200]
