@@ -39,6 +39,7 @@ def examine_project(task: Json) -> Iterator[tuple[str, str]]:
     except OSError as error:
         yield "copy", str(error)
         return
+    yield "copy", ""
     project = load(task["project"])
     others = [trial for trial in project.trials[1:] if trial.name in task["trials"]]
     for result in run_trials(copy / "project", project, others, task["seed"], task["limit"]):

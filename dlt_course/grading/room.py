@@ -35,7 +35,9 @@ class Marker:
                     waiting = {pool.submit(self.mark, work): work for work in batch}
                     while waiting:
                         done = wait(waiting, QUIET_SECONDS, FIRST_COMPLETED).done
-                        yield from [(waiting.pop(each), each.result()) for each in done] or [None]
+                        yield from ((waiting.pop(each), each.result()) for each in done)
+                        if not done:
+                            yield None
                 except BaseException:
                     self.limits.cancelled.set()
                     pool.shutdown(cancel_futures=True)

@@ -10,9 +10,10 @@ from dlt_course.grading.model import Work
 from dlt_course.projects import project_in
 from dlt_course.stored import Json, parse
 from helpers.errors import CourseError
+from helpers.work_folder import EARLIER_RUNS
 
 MAX_NOTEBOOK_BYTES = 50_000_000
-NOT_SEARCHED = {"course_work", "node_modules", "__MACOSX", "__pycache__"}  # nor hidden folders
+NOT_SEARCHED = {EARLIER_RUNS, "lesson_files", "node_modules", "__MACOSX"}  # nor hidden folders
 NOTHING = "Nothing to grade: no notebook and no project. A zip must be unpacked first."
 
 
@@ -58,7 +59,8 @@ def read_notebook(path: Path) -> Json:
 
 
 def _is_searched(path: Path) -> bool:
-    is_skipped = path.name.startswith(".") or path.name in NOT_SEARCHED
+    is_work_folder = path.parent.name == "course_work" and path.name in course_lessons()
+    is_skipped = is_work_folder or path.name.startswith(".") or path.name in NOT_SEARCHED
     return not is_skipped and path.is_dir() and not os.path.lexists(path / "pyvenv.cfg")
 
 

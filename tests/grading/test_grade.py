@@ -106,6 +106,18 @@ def test_mistakes_are_refused_and_a_gradebook_is_kept(tmp_path):
     assert room.with_suffix(".csv").read_text() == "mine"
 
 
+def test_a_whole_copy_gives_its_lessons_and_the_capstones_project(tmp_path):
+    work = tmp_path / "notebooks" / "course_work"
+    hand_in(tmp_path / "notebooks" / "mine.ipynb", lesson("03"))
+    for folder in ("my_flights", "23_testing/project", "earlier_runs/x", "../lesson_files/y"):
+        hand_in(work / folder / "pipeline.py", "")
+        hand_in(work / folder / "pyproject.toml", 'tool.dlt-course.project = "flights"')
+    found = {
+        each.name: [path.name for path in each.copies] for each in submissions.work_of(tmp_path)
+    }
+    assert found == {L03: ["mine.ipynb"], "flights": ["my_flights"]}
+
+
 def test_a_huge_notebook_is_not_read(tmp_path):
     hand_in(path := tmp_path / "room" / "ada" / "hw.ipynb", "")
     os.truncate(path, submissions.MAX_NOTEBOOK_BYTES + 1)
