@@ -1,17 +1,27 @@
 """The checks of lesson 20. Each is named after the answer that it judges."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 
 import dlt
 import pandas as pd
+import pyarrow as pa
+from dlt.extract import DltResource
 
 from helpers import real_data, trial_pipeline
 from sql_answers import result_of
 
 PLANNED = ["year", "month", "day", "carrier", "flight", "origin", "sched_dep_time", "time_hour"]
 PREVIEWED = [*PLANNED, "tailnum", "dep_time", "dep_delay"]
+HOUR = timedelta(hours=1)
+READINGS = pa.schema(
+    [
+        pa.field("airport", pa.string(), nullable=False),
+        pa.field("time", pa.timestamp("us", tz="UTC"), nullable=False),
+        pa.field("precipitation", pa.float64()),
+    ]
+)
 
 
 @cache
@@ -52,31 +62,63 @@ def verify(answer: Callable[[pd.DataFrame, list[str], list[str]], object]) -> No
     assert refuses(good.assign(flight=7)), "A repeated key got through. Compare only its columns."
 
 
-def load_weather(
-    answer: Callable[[dlt.Pipeline, Callable[[str, int], object], list[str]], object],
-) -> None:
+def weather_resource(answer: Callable[..., object]) -> None:
     """Each airport has its own cursor, the lag catches revisions, and merge removes the overlap."""
-    trial, newest, starts = trial_pipeline(), {"AAA": 500, "BBB": 250}, {}
+    trial, start, lag_days = trial_pipeline(), datetime(2013, 1, 1, tzinfo=UTC), 3
+    newest, asked = {"AAA": 500, "BBB": 250}, {}  # in hours from the start
 
-    def fetch(airport: str, since: int) -> object:
-        starts[airport] = max(since or 0, 0)
-        last = newest[airport]
-        hours = range(starts[airport], last + 1)
-        return [{"airport": airport, "hour": h, "rain": float(last - h >= 6)} for h in hours]
+    def fetch(airport: str, since: datetime) -> pa.Table:
+        assert isinstance(since, datetime), "fetch got no datetime. Make start the initial_value."
+        first = asked[airport] = (since - start) // HOUR
+        hours = range(max(first, 0), newest[airport] + 1)
+        settled = [float(newest[airport] - hour >= 24 * lag_days) for hour in hours]
+        columns = [[airport] * len(hours), [start + hour * HOUR for hour in hours], settled]
+        return pa.table(columns, schema=READINGS)
 
-    answer(trial, fetch, list(newest))
-    newest.update(AAA=510, BBB=260)
-    answer(trial, fetch, list(newest))
-    assert starts.keys() == newest.keys(), "Fetch every airport."
+    def night() -> None:
+        made = [answer(fetch, airport, start, lag_days) for airport in newest]
+        resources = [each for each in made if isinstance(each, DltResource)]
+        assert len(resources) == 2, "Return the resource. The script runs it."
+        assert resources[0].name != resources[1].name, (
+            "The airports would share a cursor. Give each resource a name of its own."
+        )
+        trial.run(resources, loader_file_format="parquet")
+
+    night()
+    assert asked == dict.fromkeys(newest, 0), "The first run must fetch its airport from start."
     assert "weather" in trial.default_schema.tables, "Set table_name, so all airports share it."
+    newest.update(AAA=510, BBB=260)
+    night()
     got = result_of("FROM weather", trial)
-    assert all(starts.values()), "The second run asked for all of history. Pass the start_value."
-    assert not got.duplicated(["airport", "hour"]).any(), "The overlap was loaded twice. Use merge."
+    assert all(asked.values()), "The second run asked for all of history. Pass the start_value."
+    assert not got.duplicated(["airport", "time"]).any(), "The overlap was loaded twice. Use merge."
     hours = sum(last + 1 for last in newest.values())
-    assert len(got) == hours, (
-        "Rows are missing. Each airport needs its own cursor, and a merge on airport and hour."
+    assert len(got) == hours, "Rows are missing. Merge on both the airport and the time."
+    assert got["precipitation"].sum() == hours - 2 * 24 * lag_days, (
+        "Some readings were never corrected. On a time, lag is in seconds."
     )
-    assert got["rain"].sum() == hours - 12, "Some readings were never corrected. Add a lag of 6."
+    assert 500 - asked["AAA"] <= 24 * (lag_days + 1), "That reaches back too far. Use lag_days."
+
+
+def refuse_loss(answer: Callable[..., object]) -> None:
+    """It looks at which keys are gone, so new rows cannot hide a loss."""
+
+    def refuses(held: range, sent: range, share: float) -> bool:
+        try:
+            answer(set(held), set(sent), share)
+        except ValueError:
+            return True
+        return False
+
+    assert not refuses(range(0), range(8), 0), "A first load was refused. It has nothing to lose."
+    assert not refuses(range(8), range(99), 0), "New rows were refused. They are no loss."
+    assert not refuses(range(8), range(6), 0.25), "A loss of exactly the share is allowed."
+    assert refuses(range(8), range(5), 0.25), "3 of 8 were lost, which is over a share of 0.25."
+    assert refuses(range(8), range(0), 0.25), "Nothing at all was sent, and that got through."
+    assert refuses(range(99), range(98), 0), "With a share of 0, even one lost row is too many."
+    assert refuses(range(8), range(3, 99), 0.25), (
+        "New rows hid a loss. Count the held keys that were not sent, as a share of those held."
+    )
 
 
 def broken_airports(answer: object) -> None:
@@ -97,7 +139,7 @@ def broken_airports(answer: object) -> None:
     assert "both" in found, "A duplicate hid a gap. Count the distinct hours as well as the rows."
 
 
-def model(answer: object) -> None:
+def flights_with_weather(answer: object) -> None:
     """Every flight is there once: the cancelled ones, and those without a reading."""
     eight, nine = (datetime(2013, 1, 1, hour, tzinfo=UTC) for hour in (8, 9))
     flights = pd.DataFrame(
@@ -114,10 +156,12 @@ def model(answer: object) -> None:
         [("A", eight, 0.3), ("B", eight, 0.0), ("C", eight, 2.0), ("C", nine, 0.0)],
         columns=["airport", "time", "precipitation"],
     )
+    flights["carrier"], weather["wind_speed_10m"] = "UA", 10.0
     trial = trial_pipeline("raw")
     trial.run([dlt.resource([flights], name="flights"), dlt.resource([weather], name="weather")])
     got = result_of(answer, trial)
-    assert {"flight", "disrupted", "wet"} <= set(got), "Name the columns flight, disrupted and wet."
+    assert {*flights, *weather} <= set(got), "Keep every column of both tables, with SELECT *."
+    assert {"disrupted", "wet"} <= set(got), "Name the two new columns disrupted and wet."
     assert got["flight"].is_unique, "A flight appears twice. Join on the airport and the hour."
     assert len(got) == 5, "A flight is missing. Use LEFT JOIN, and filter nothing out."
     known = got.set_index("flight")

@@ -1,384 +1,258 @@
-"""The capstone's script: after any mix of trouble, a successful run leaves exactly the source."""
+"""The capstone's script, and how a learner's answers become one. tests/trials has its trials."""
 
 import ast
-import csv
-import io
 import os
-import random
+import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
-import zipfile
-from datetime import UTC, datetime, timedelta
-from functools import cache
+from types import ModuleType, SimpleNamespace
+from zipfile import ZipFile
 
 import duckdb
 import pytest
 import requests
 import yaml
-from capstone_process import SCRIPT, STAGES, import_script, run_script
 
+from capstone import own_script
+from capstone.definitions import definitions_in
+from capstone.own_script import MILESTONES, PROJECT, OwnScript
+from dlt_course.notebooks import solution_code, solved, tagged
 from helpers import real_data
-from helpers.services import Sandbox
-from support import run_lesson
+from helpers.errors import CourseError
+from helpers.paths import NOTEBOOKS
+from support import error_of, kernel, lesson, output_text, query
 
-START = datetime(2013, 1, 1, tzinfo=UTC)
-PLACES = {"EWR": (40.6925, -74.1687), "JFK": (40.6398, -73.7789), "LGA": (40.7772, -73.8726)}
-VARIABLES = ["temperature_2m", "precipitation", "wind_speed_10m"]
-MIXES = 5 * len(STAGES)
-QUICK_MIXES = (5, 36)  # a first run killed in copy, and a later one in merge
-
-
-@cache
-def real_flights():
-    """Every twentieth flight of the first days, with a few that were cancelled."""
-    with zipfile.ZipFile(real_data("flights.csv.zip")) as archive:
-        rows = csv.DictReader(io.TextIOWrapper(archive.open("flights.csv"), encoding="utf-8"))
-        first = [next(rows) for _ in range(3600)]
-    return [row for n, row in enumerate(first) if n % 20 == 0 or row["dep_time"] == "NA"]
+SOLUTIONS = [solution_code(cell) for cell in tagged(lesson("20"), "solution")]
+with ZipFile(real_data("flights.csv.zip")) as archive, archive.open("flights.csv") as file:
+    LINES = [file.readline().decode().strip() for _ in range(41)]
 
 
-class World:
-    """The two sources, and a database that should mirror them."""
-
-    def __init__(self, folder, sandbox):
-        self.sandbox, self.inbox = sandbox, folder / "inbox"
-        self.database, self.scratch = folder / "f.duckdb", folder / "f.duckdb.dlt-scratch"
-        self.inbox.mkdir()
-        self.files, self.now = {}, START + timedelta(days=3)
-        self.deliver("1.csv", self.day(1))
-        self.deliver("2.csv", self.day(2))
-        self.advance(hours=5)
-
-    @staticmethod
-    def day(number):
-        return [dict(row) for row in real_flights() if row["day"] == str(number)]
-
-    def deliver(self, name, rows):
-        self.files[name] = rows
-        with (self.inbox / name).open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, rows[0])
-            writer.writeheader()
-            writer.writerows(rows)
-
-    def advance(self, hours, provisional_hours=24):
-        self.now += timedelta(hours=hours)
-        self.sandbox.set_clock(self.now.isoformat(), provisional_hours)
-
-    def revise(self, rng):
-        """Readings settle, a file is corrected (or its correction undone), and one may be added."""
-        self.advance(rng.randint(1, 40), rng.choice([0, 6, 24]))
-        rows = self.day(1)
-        if rng.random() < 0.7:
-            rows.pop(rng.randrange(len(rows)))
-            rng.choice(rows).update(dep_time="NA", dep_delay="NA")
-            rng.choice(rows).update(dep_time="1200", dep_delay=str(rng.randint(-9, 300)))
-        self.deliver("1.csv", rows)
-        if rng.random() < 0.5:
-            self.deliver("3.csv", self.day(3))
-
-    def arguments(self, *more):
-        options = ["--inbox", self.inbox, "--database", self.database, "--lag-days", 1]
-        options += [
-            "--api-url",
-            self.sandbox.url,
-            "--start",
-            START.date(),
-            "--end",
-            self.now.date(),
-        ]
-        return [str(option) for option in (*options, *more)]
-
-    def query(self, sql):
-        with duckdb.connect(self.database, read_only=True) as db:
-            db.execute("SET timezone = 'UTC'")
-            return sorted(db.execute(sql).fetchall(), key=repr)
-
-    def tables(self):
-        return [self.query(f"FROM {name}") for name in ("raw.flights", "raw.weather", "departures")]
-
-    def source_weather(self):
-        readings = {}
-        for airport, (latitude, longitude) in PLACES.items():
-            params = {"latitude": latitude, "longitude": longitude, "hourly": ",".join(VARIABLES)}
-            params |= {"start_date": START.date(), "end_date": self.now.date()}
-            hourly = requests.get(f"{self.sandbox.url}/v1/archive", params).json()["hourly"]
-            hours = list(zip(hourly["time"], *(hourly[name] for name in VARIABLES), strict=True))
-            while set(hours[-1][1:]) == {None}:
-                hours.pop()
-            readings |= {(airport, f"{label}:00Z"): values for label, *values in hours}
-        return readings
-
-    def assert_tables_equal_the_source(self):
-        self.sandbox.set_faults()
-        flights = [row for rows in self.files.values() for row in rows]
-        readings = self.source_weather()
-
-        def same(sql, expected):
-            assert self.query(sql) == sorted(expected, key=repr)
-
-        as_text = [f"coalesce({name}::TEXT, 'NA')" for name in flights[0] if name != "time_hour"]
-        iso = "'%Y-%m-%dT%H:%M:%SZ'"
-        same(
-            f"SELECT {', '.join(as_text)}, strftime(time_hour, {iso}) FROM raw.flights",
-            [tuple(row.values()) for row in flights],
-        )
-        same(
-            f"SELECT airport, strftime(time, {iso}), {', '.join(VARIABLES)} FROM raw.weather",
-            [(*key, *values) for key, values in readings.items()],
-        )
-        same(
-            "SELECT carrier, flight::TEXT, disrupted, temperature_2m FROM departures",
-            [
-                (
-                    row["carrier"],
-                    row["flight"],
-                    row["dep_time"] == "NA" or int(row["dep_delay"]) >= 15,
-                    readings.get((row["origin"], row["time_hour"]), [None])[0],
-                )
-                for row in flights
-            ],
-        )
+def write(path, lines):
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
-@pytest.fixture
-def world(tmp_path, sandbox):
-    return World(tmp_path, sandbox)
+def untyped(source):
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        node.annotation = node.returns = None
+    return ast.unparse(tree)
 
 
-@pytest.fixture(scope="module")
-def yesterdays_database(tmp_path_factory, api_url):
-    sandbox = Sandbox(api_url + Sandbox(api_url).call("POST", "/practice")["path"])
-    world = World(tmp_path_factory.mktemp("yesterday"), sandbox)
-    assert run_script(world.arguments()) == 0
-    return world.database
+def test_the_lessons_solutions_are_the_projects():
+    ours = definitions_in((PROJECT / "solution.py").read_text(encoding="utf-8"))
+    assert [untyped(ours[name].text) for name in MILESTONES] == list(map(untyped, SOLUTIONS))
 
 
-@pytest.fixture
-def loaded(world, yesterdays_database):
-    shutil.copy(yesterdays_database, world.database)
-    return world
-
-
-def passing_faults(rng):
-    """At most four failures in a row, which the five attempts outlast."""
-    after, times = rng.randint(0, 2), rng.randint(1, 2)
-    broken = {"status": rng.choice([500, 502, 503]), "times": rng.randint(1, 2)}
-    return {"status": 429, "after": after, "times": times}, {**broken, "after": after + times}
-
-
-def kill(world, stage, share):
-    note = world.inbox.parent / "stage.txt"
-    note.unlink(missing_ok=True)
-    assert run_script(world.arguments(), (stage, share), note) not in (0, 1, 2)
-    assert note.read_text(encoding="utf-8") == stage
-
-
-def assert_the_remains_fit(world, stage):
-    """What dlt had on disk when it died shows the stage, apart from the killer's own word."""
-
-    def left(pattern):
-        return any(world.scratch.glob(f"nightly/{pattern}"))
-
-    extracted, normalized = left("normalize/extracted/*"), left("load/normalized/*")
-    done = "load/normalized/*/completed_jobs/*"
-    evidence = {
-        "open": not world.scratch.exists(),
-        "restore": world.scratch.exists() and not extracted and not normalized,
-        "extract": world.scratch.exists() and not normalized,
-        "normalize": (extracted or normalized) and not left(done),
-        "prepare": normalized and not left("load/normalized/*/started_jobs/*"),
-        "copy": left("load/normalized/*/started_jobs/*.parquet"),
-        "merge": left("load/normalized/*/started_jobs/*.sql"),
-        "commit": left(f"{done}.sql") and not left("load/normalized/*/started_jobs/*"),
+@pytest.mark.parametrize("name", ["frame.py", "solution.py"])
+def test_the_script_needs_nothing_of_the_course(name):
+    text = (PROJECT / name).read_text(encoding="utf-8")
+    packages = set(re.findall(r"^(?:from|import) (\w+)", text, re.MULTILINE))
+    assert packages - sys.stdlib_module_names <= {
+        "dlt",
+        "duckdb",
+        "pandas",
+        "pyarrow",
+        "milestones",
     }
-    if stage in evidence:
-        assert evidence[stage]
-    else:
-        assert not world.scratch.exists() and world.query("FROM raw._dlt_loads")
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [pytest.param(n, marks=[] if n in QUICK_MIXES else pytest.mark.slow) for n in range(MIXES)],
-)
-def test_any_mix_of_trouble_ends_with_the_source(seed, world, yesterdays_database):
-    """Each stage is killed at its start, inside and at its end: thrice in the very first run."""
-    rng = random.Random(seed)
-    turn, number = divmod(seed, len(STAGES))
-    stage, share = list(STAGES)[number], [rng.uniform(0.05, 1), 1000, 0][turn % 3]
-    if turn >= 3:
-        shutil.copy(yesterdays_database, world.database)
-        world.revise(rng)
-
-    world.sandbox.set_faults(*passing_faults(rng))
-    kill(world, stage, share)
-    assert_the_remains_fit(world, stage)
-
-    world.revise(rng)
-    if (luck := rng.random()) < 0.3:
-        kill(world, rng.choice(list(STAGES)), rng.random())
-    elif luck < 0.6:
-        lasting = rng.choice([{"status": 429}, {"status": 503}, {"cut_off": True}, {"status": 200}])
-        world.sandbox.set_faults({**lasting, "after": rng.randint(0, 2), "times": None})
-        assert run_script(world.arguments()) == 1
-
-    world.sandbox.set_faults(*passing_faults(rng))
-    world.sandbox.take_requests()
-    assert run_script(world.arguments()) == 0
-    assert {request["status"] for request in world.sandbox.take_requests()} > {200, 429}
-    world.assert_tables_equal_the_source()
+# The script, in this process
 
 
 @pytest.fixture(scope="module")
-def job():
-    return import_script()
+def main():
+    with pytest.MonkeyPatch.context() as patch:
+        for name, file in (("milestones", "solution.py"), ("flights_pipeline", "frame.py")):
+            patch.setitem(sys.modules, name, module := ModuleType(name))
+            exec((PROJECT / file).read_text(encoding="utf-8"), vars(module))
+        yield module.main
 
 
-def fails(job, capsys, world, *more):
-    assert job.main(world.arguments(*more)) == 1
-    message = capsys.readouterr().err
-    assert message.startswith("Failed: ") and "Traceback" not in message and len(message) < 600
-    return message
+def flags(folder, url):
+    places = ["--inbox", str(folder / "inbox"), "--database", str(folder / "flights.duckdb")]
+    return [*places, "--api-url", url, "--start", "2013-01-01", "--end", "2013-01-04"]
 
 
-def test_the_comparison_notices_a_run_without_lag(job, loaded):
-    loaded.advance(hours=30, provisional_hours=0)
-    assert job.main(loaded.arguments("--lag-days", 0)) == 0
-    with pytest.raises(AssertionError):
-        loaded.assert_tables_equal_the_source()
-
-    assert job.main(loaded.arguments("--lag-days", 9999)) == 0
-    loaded.assert_tables_equal_the_source()
-
-
-def test_a_later_run_reads_only_what_may_have_changed(job, loaded, capsys):
-    loaded.deliver("3.csv", loaded.day(3))
-    assert job.main(loaded.arguments()) == 0
-    assert f"Loaded {len(loaded.day(3))} flights" in capsys.readouterr().out
-    assert {r["params"]["start_date"] for r in loaded.sandbox.take_requests()} == {"2013-01-03"}
+@pytest.fixture(scope="module")
+def yesterday(main, api_url, tmp_path_factory):
+    (folder := tmp_path_factory.mktemp("yesterday")).joinpath("inbox").mkdir()
+    write(folder / "inbox" / "1.csv", LINES[:31])
+    (folder / "inbox" / ".DS_Store").touch()
+    assert main(flags(folder, api_url)) == 0
+    return folder
 
 
-def test_a_long_range_is_fetched_in_parts(job, world, monkeypatch):
-    monkeypatch.setattr(job, "DAYS_PER_REQUEST", 3)
-    assert job.main(world.arguments()) == 0
-    assert len(world.sandbox.take_requests()) == 6
-    world.assert_tables_equal_the_source()
+@pytest.fixture
+def job(main, yesterday, sandbox, tmp_path, capsys):
+    shutil.copytree(yesterday, tmp_path, dirs_exist_ok=True)
+
+    def rows(table):
+        return query(tmp_path / "flights.duckdb", f"FROM {table} ORDER BY ALL")
+
+    def run(*more):
+        return main([*flags(tmp_path, sandbox.url), *more])
+
+    def fails(*more):
+        tables = ("raw.flights", "raw.weather", "departures")
+        before = list(map(rows, tables))
+        assert run(*more) == 1 and list(map(rows, tables)) == before
+        return capsys.readouterr().err
+
+    return SimpleNamespace(inbox=tmp_path / "inbox", rows=rows, run=run, fails=fails)
 
 
 @pytest.mark.parametrize(
-    ("damage", "cause"),
+    ("lines", "cause"),
     [
-        (lambda lines: [], "Empty CSV"),
-        (lambda lines: lines[:1], "0 rows"),
-        (lambda lines: [*lines, lines[1]], "distinct keys"),
-        (lambda lines: [*lines, lines[1].replace("UA", "NA")], "distinct keys"),
-        (lambda lines: [*lines[:-1], lines[-1][:20]], "Expected 19 columns"),
-        (lambda lines: [line + ",gate" for line in lines], "gate"),
-        (lambda lines: [line.partition(",")[2] for line in lines], "year"),
-        (lambda lines: [lines[0], lines[1].replace(",2,", ",2.5,")], "2.5"),
+        ([], "No columns"),
+        (LINES[:1], "no rows"),
+        (LINES[:11], "20 of the 30"),
+        ([*LINES, LINES[1]], "repeated"),
+        ([*LINES, LINES[1].replace("UA", "NA")], "incomplete"),
+        ([*LINES[:-1], LINES[-1][:20]], "Expected 19 columns"),
+        ([f"{line},gate" for line in LINES], "gate"),
+        ([line.partition(",")[2] for line in LINES], "year"),
+        ([LINES[0], LINES[1].replace(",2,", ",2.5,"), *LINES[2:]], "2.5"),
+        ([LINES[0], LINES[1].replace(",2,", ",2 min,"), *LINES[2:]], "2 min"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_file_is_named_and_changes_nothing(job, loaded, capsys, damage, cause):
-    before, file = loaded.tables(), loaded.inbox / "1.csv"
-    lines = damage(file.read_text(encoding="utf-8").splitlines())
-    file.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    message = fails(job, capsys, loaded)
+def test_a_bad_file_is_named_and_changes_nothing(job, lines, cause):
+    write(job.inbox / "1.csv", lines)
+    message = job.fails()
     assert "1.csv" in message and cause in message
-    assert loaded.tables() == before
 
 
-def test_half_a_zip_is_named(job, world, capsys):
-    (world.inbox / "half.zip").write_bytes(real_data("flights.csv.zip").read_bytes()[:999])
-    assert "half.zip is not a whole zip" in fails(job, capsys, world)
+@pytest.mark.parametrize("name", ["half.zip", "half.csv.gz", "half.xlsx"])
+def test_no_file_is_passed_over(job, name):
+    (job.inbox / name).write_bytes(real_data("flights.csv.zip").read_bytes()[:999])
+    assert name in job.fails()
 
 
-def test_a_flight_in_two_files_stops_the_model_until_it_is_mended(job, loaded, capsys):
-    model = loaded.query("FROM departures")
-    loaded.deliver("3.csv", [*loaded.day(3), loaded.day(1)[0]])
-    assert "in two files" in fails(job, capsys, loaded)
-    assert loaded.query("FROM departures") == model
-
-    loaded.deliver("3.csv", loaded.day(3))
-    assert job.main(loaded.arguments()) == 0
-    loaded.assert_tables_equal_the_source()
+def test_a_flight_in_two_files_changes_nothing_until_it_is_mended(job):
+    write(job.inbox / "2.csv", [LINES[0], *LINES[30:]])
+    assert "in two files" in job.fails()
+    write(job.inbox / "2.csv", [LINES[0], *LINES[31:]])
+    assert job.run() == 0 and len(job.rows("departures")) == 40
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         (lambda body: body["hourly_units"].update(precipitation="inch"), "inch"),
-        (lambda body: [values.pop() for values in body["hourly"].values()], "hours are not"),
-        (lambda body: body["hourly"].update(precipitation=["trace"] * 48), "trace"),
+        (lambda body: [values.pop() for values in body["hourly"].values()], "95 hours came"),
+        (lambda body: body["hourly"].update(precipitation=["trace"] * 96), "trace"),
+        (lambda body: body["hourly"].update(precipitation=[None] * 90 + [0] * 6), "mostly nulls"),
+        (lambda body: body["hourly"].update(precipitation=[0] * 95 + [None]), "would be lost"),
+        (
+            lambda body: body["hourly"].update(
+                dict.fromkeys(list(body["hourly"])[1:], [None] * 96)
+            ),
+            "would be lost",
+        ),
     ],
 )
-def test_a_bad_reply_is_named_and_changes_nothing(job, loaded, capsys, change, cause):
-    params = {"latitude": 40.69, "longitude": -74.17, "hourly": ",".join(VARIABLES)}
-    params |= {"start_date": "2013-01-03", "end_date": "2013-01-04", "timeformat": "unixtime"}
-    before, body = loaded.tables(), requests.get(f"{loaded.sandbox.url}/v1/archive", params).json()
-    change(body)
-    loaded.sandbox.set_faults({"status": 200, "body": body})
-    assert cause in fails(job, capsys, loaded)
-    assert loaded.tables() == before
+def test_a_bad_reply_is_named_and_changes_nothing(job, sandbox, change, cause):
+    params = {"latitude": 40.69, "longitude": -74.17}
+    params |= {"hourly": "temperature_2m,precipitation,wind_speed_10m"}
+    params |= {"start_date": "2013-01-01", "end_date": "2013-01-04"}
+    change(body := requests.get(f"{sandbox.url}/v1/archive", params).json())
+    sandbox.set_faults({"status": 200, "body": body})
+    message = job.fails()
+    assert "EWR" in message and cause in message
 
 
-def test_a_range_that_the_api_refuses_gives_its_reason(job, world, capsys):
-    assert "out of allowed range" in fails(job, capsys, world, "--end", "2014-01-01")
+def test_a_wrong_flag_gets_its_reason(job):
+    assert "out of allowed range" in job.fails("--end", "2030-01-01")
+    assert "There is no file in nowhere" in job.fails("--inbox", "nowhere")
 
 
-def test_the_schema_is_frozen_until_it_is_told_to_evolve(job, loaded, capsys, monkeypatch):
-    monkeypatch.setitem(job.FLIGHT_COLUMNS, "gate", job.pa.string())
-    loaded.deliver("3.csv", [row | {"gate": "B4"} for row in loaded.day(3)])
-    assert "gate" in fails(job, capsys, loaded)
-
-    monkeypatch.setitem(job.FROZEN, "columns", "evolve")
-    assert job.main(loaded.arguments()) == 0
-    assert loaded.query("SELECT DISTINCT gate FROM raw.flights") == [("B4",), (None,)]
-
-
-def test_a_columns_type_is_frozen(job, loaded, capsys, monkeypatch):
-    monkeypatch.setitem(job.FLIGHT_COLUMNS, "dep_delay", job.pa.float64())
-    loaded.deliver("3.csv", [row | {"dep_delay": "2.5"} for row in loaded.day(3)])
-    assert "dep_delay" in fails(job, capsys, loaded)
+def test_a_missing_hour_stops_the_model_and_the_advice_mends_it(job, tmp_path):
+    whole = job.rows("raw.weather")
+    with duckdb.connect(tmp_path / "flights.duckdb") as db:
+        db.execute(
+            "DELETE FROM raw.weather WHERE airport = 'JFK' AND time = '2013-01-01 12:00:00Z'"
+        )
+    assert "JFK" in job.fails("--lag-days", "1")
+    assert job.run("--lag-days", "9999") == 0 and job.rows("raw.weather") == whole
 
 
-def test_a_second_run_at_once_is_refused(loaded):
-    loaded.scratch.mkdir()
-    with duckdb.connect(loaded.database):
-        assert run_script(loaded.arguments()) == 1
-    assert loaded.scratch.exists()
+# Saving answers
 
 
-def test_the_script_needs_nothing_of_the_course():
-    nodes = list(ast.walk(ast.parse(SCRIPT.read_text(encoding="utf-8"))))
-    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-    names += [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
-    packages = {name.split(".")[0] for name in names}
-    assert packages - sys.stdlib_module_names == {"dlt", "duckdb", "pyarrow"}
+@pytest.fixture
+def mine(tmp_path, monkeypatch):
+    """A new folder, and `type`, which runs a cell as a notebook would."""
+    names = {"In": []}
+    monkeypatch.setattr(own_script, "get_ipython", lambda: SimpleNamespace(user_ns=names))
+    monkeypatch.syspath_prepend(NOTEBOOKS / "checks")
+    monkeypatch.chdir(tmp_path)
+    mine = OwnScript(tmp_path / "my flights")
+    mine.type = lambda cell: (names["In"].append(cell), exec(cell, names))
+    return mine
 
 
-@pytest.mark.slow
-def test_the_workflows_command_runs_and_sends_no_telemetry(world, tmp_path):
-    workflow = yaml.safe_load(SCRIPT.with_name("nightly.yml").read_text(encoding="utf-8"))
-    steps = workflow["jobs"]["update"]["steps"]
-    (command,) = [step["run"] for step in steps if step.get("name") == "Update"]
-    (cached,) = [step["with"]["path"] for step in steps if "cache" in step.get("uses", "")]
-    shutil.copy(SCRIPT, tmp_path)
-    world.advance(hours=400 * 24)
-    telemetry = {
-        "RUNTIME__DLTHUB_TELEMETRY": "true",
-        "RUNTIME__DLTHUB_TELEMETRY_ENDPOINT": f"{world.sandbox.url}/telemetry",
-    }
+WITH_HELPERS = """\
+def refuse_loss(held, sent, share):
+    # my comment
+    if too_many(held - sent, F(share) * len(held)):
+        raise Shrunk(MESSAGE)
 
-    arguments = shlex.split(command.replace("$WEATHER_URL", world.sandbox.url))[1:]
-    subprocess.run(
-        [sys.executable, *arguments], cwd=tmp_path, env=os.environ | telemetry, check=True
-    )
+print("an experiment")
+"""
 
-    assert (tmp_path / cached).exists()
-    assert {request["path"] for request in world.sandbox.take_requests()} == {"/v1/archive"}
 
+def test_a_function_is_saved_with_what_it_uses_and_nothing_else(mine):
+    mine.type("from fractions import Fraction as F\nunused = 1\nMESSAGE = 'old'")
+    mine.type("MESSAGE = 'new'\nclass Shrunk(ValueError): ...\ntoo_many = lambda a, b: len(a) > b")
+    mine.type(WITH_HELPERS)
+    mine.type("obvious = ['year', 'month', 'day', 'carrier', 'flight']")
+    mine.type("flight_key = (*obvious, 'origin')")
+    mine.save()
+
+    saved, text = runpy.run_path(str(mine.file)), mine.file.read_text(encoding="utf-8")
+    with pytest.raises(ValueError, match="new"):
+        saved["refuse_loss"]({1, 2}, {1}, 0)
+    assert saved["flight_key"] == ["year", "month", "day", "carrier", "flight", "origin"]
+    assert "# my comment" in text and not re.search("unused|experiment|obvious", text)
+
+
+def test_only_a_right_answer_is_saved_and_only_in_a_blank(mine, capsys):
+    edited = mine.file.read_text(encoding="utf-8").replace("= []", '= ["mine"]') + "# a note\n"
+    mine.file.write_text(edited, encoding="utf-8")
+    mine.type(SOLUTIONS[0])
+    mine.type("def verify(table, columns, key): pass")
+    OwnScript(mine.folder).save()  # as in a later run of the lesson
+    assert mine.file.read_text(encoding="utf-8") == edited
+    assert re.search("flight_key .*left as it is.*\n.*verify +not saved", capsys.readouterr().out)
+
+    mine.type(SOLUTIONS[1])
+    mine.save()
+    before = mine.file.read_text(encoding="utf-8")
+    assert SOLUTIONS[1] in before and '["mine"]' in before and "# a note" in before
+    borrowed = mine.runnable("borrowed").with_name("milestones.py").read_text(encoding="utf-8")
+    assert borrowed == f"{before}\nfrom solution import {', '.join(MILESTONES[2:])}\n"
+    assert mine.file.read_text(encoding="utf-8") == before
+
+
+def test_a_file_that_cannot_be_read_is_named_and_kept(mine):
+    mine.file.write_text("def verify(:", encoding="utf-8")
+    with pytest.raises(CourseError, match=r"milestones\.py.*line 1"):
+        mine.save()
+    assert mine.file.read_text(encoding="utf-8") == "def verify(:"
+
+
+def test_an_edition_without_solutions_says_what_to_write(mine, tmp_path, monkeypatch):
+    shutil.copytree(PROJECT, tmp_path / "edition", ignore=shutil.ignore_patterns("solution*"))
+    monkeypatch.setattr(own_script, "PROJECT", tmp_path / "edition")
+    with pytest.raises(CourseError, match="First write flight_key, verify"):
+        mine.runnable("borrowed")
+
+
+# The finished lesson
 
 WHAT_THE_CHARTS_SHOW = """
 assert all((table["wet"] > table["dry"]).all() for table in (by_hour, by_month))
@@ -386,7 +260,70 @@ assert by_band["excess"].is_monotonic_increasing
 """
 
 
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """The lesson with its solutions, in a path with spaces."""
+    home = tmp_path_factory.mktemp("capstone") / "my own work"
+    *cells, trial = [c.source for c in solved(lesson("20")).cells if c.cell_type == "code"]
+    with kernel(home) as run:
+        done = [run(source) for source in [*cells, WHAT_THE_CHARTS_SHOW]]
+        assert not any(map(error_of, done)), list(map(error_of, done))
+        text = "".join(map(output_text, done))
+        yield SimpleNamespace(
+            run=run, text=text, folder=home / "my_flights", top=cells[:3], trial=trial
+        )
+
+
 @pytest.mark.slow
-def test_the_charts_show_what_the_lesson_says(tmp_path):
-    run = run_lesson("20", tmp_path, then=[WHAT_THE_CHARTS_SHOW])
-    assert "336,776 flights of 336,776" in run.text
+@pytest.mark.xdist_group("capstone")
+class TestTheFinishedLesson:
+    def test_the_analysis_stands_on_the_learners_own_script(self, finished):
+        assert len(re.findall(r"^\d  \w+ +saved$", finished.text, re.MULTILINE)) == 6
+        assert "336,776 flights of 336,776" in finished.text and "'excess': 20.1" in finished.text
+        assert not (finished.folder.parent / "20_capstone" / "borrowed").exists()
+
+    @pytest.mark.skipif(os.name == "nt", reason="Windows has no cron")
+    def test_the_cron_line_runs_as_printed(self, finished, api_url, tmp_path):
+        (command,) = re.findall(r"^17 5 \* \* \* (.+)", finished.text, re.MULTILINE)
+        assert f"In a terminal:\n{command}\n" in finished.text
+        command = command.replace("http://127.0.0.1:8000", api_url)
+        guard = {name: os.environ[name] for name in ("PYTHONPATH", "OFFLINE_GUARD_LOG")}
+        env = {"HOME": str(tmp_path), "PATH": os.defpath, **guard}
+        subprocess.run(["/bin/sh", "-c", command], cwd=tmp_path, env=env, check=True)
+        count = query(finished.folder / "flights.duckdb", "SELECT count(*) FROM departures")
+        assert count == [(336_776,)]
+
+    def test_the_workflows_command_runs_and_sends_no_telemetry(self, finished, sandbox, tmp_path):
+        shutil.copytree(
+            finished.folder,
+            tmp_path / "clone",
+            ignore=lambda *_: ["flights.duckdb", "flights.csv.zip"],
+        )
+        write(tmp_path / "clone" / "inbox" / "1.csv", LINES)
+        workflow = yaml.safe_load((finished.folder / "nightly.yml").read_text(encoding="utf-8"))
+        steps = workflow["jobs"]["update"]["steps"]
+        (command,) = [step["run"] for step in steps if step.get("name") == "Update"]
+        (cached,) = [step["with"]["path"] for step in steps if "cache" in step.get("uses", "")]
+        telemetry = {
+            "RUNTIME__DLTHUB_TELEMETRY": "true",
+            "RUNTIME__DLTHUB_TELEMETRY_ENDPOINT": f"{sandbox.url}/telemetry",
+        }
+        words = [sys.executable, *shlex.split(command.replace("$WEATHER_URL", sandbox.url))[1:]]
+        subprocess.run(words, cwd=tmp_path / "clone", env=os.environ | telemetry, check=True)
+        assert (tmp_path / "clone" / cached).exists()
+        assert {request["path"] for request in sandbox.take_requests()} == {"/v1/archive"}
+
+    def test_an_edit_outlives_a_new_start_and_is_what_the_trials_try(self, finished, tmp_path):
+        script = finished.folder / "pipeline.py"
+        script.write_text("raise SystemExit('my edit')", encoding="utf-8")
+        again = ['mine = OwnScript(lesson.folder.parent / "my_flights")', "mine.save()"]
+        for source in [
+            *finished.top,
+            f"import os; os.environ['TMPDIR'] = {str(tmp_path)!r}",
+            *again,
+        ]:
+            assert not error_of(finished.run(source))
+        report = output_text(finished.run(finished.trial))
+        assert "FAILED  first-load" in report and "| my edit" in report
+        (repeat,) = re.findall("Repeat: (.+)", report)
+        assert str(finished.folder) in repeat

@@ -1,5 +1,5 @@
-# Copy to .github/workflows/, with flight_weather.py and inbox/ at the repository's root,
-# and set the repository variable WEATHER_URL.
+# To run on GitHub: move this file to .github/workflows/, commit the folder with its inbox,
+# and set the repository variable WEATHER_URL to an archive that GitHub can reach.
 name: Flights and weather
 
 on:
@@ -21,7 +21,7 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - run: pip install "dlt[duckdb]>=1.31,<2" pyarrow "sqlglot<30.22"
+      - run: pip install "dlt[duckdb]>=1.31,<2" pandas pyarrow "sqlglot<30.22"
 
       # The runner's disk is thrown away after each run, so the database waits in GitHub's cache.
       # A cache can vanish at any time. The script then loads everything again, which works only
@@ -34,7 +34,7 @@ jobs:
 
       # Without --end, the weather runs up to today.
       - name: Update
-        run: python flight_weather.py --inbox inbox --api-url "$WEATHER_URL" --start 2013-01-01 --end 2014-01-01
+        run: python pipeline.py --inbox inbox --api-url "$WEATHER_URL" --start 2013-01-01 --end 2014-01-01
         env:
           WEATHER_URL: ${{ vars.WEATHER_URL }}
 
