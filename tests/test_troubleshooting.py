@@ -5,6 +5,7 @@ import logging
 import re
 import subprocess
 import sys
+from functools import partial
 from unittest import mock
 
 import dlt
@@ -20,6 +21,7 @@ from helpers.paths import COURSE
 from support import lesson, output_text
 
 PAGE = (COURSE / "docs" / "troubleshooting.md").read_text(encoding="utf-8")
+ERRORS = PAGE.partition("## Errors from dlt and DuckDB\n")[2].partition("\n## ")[0]
 
 
 @pytest.fixture
@@ -37,7 +39,7 @@ def dlt_command(*arguments):
     return done.stdout + done.stderr
 
 
-def provoked_errors(api_url):
+def provoked_errors(sandbox):
     """The text of each error that lesson 17 does not print itself."""
     pipeline = dlt.pipeline("errors", destination="duckdb", dataset_name="data")
     nested = [{"id": 1, "tags": ["a"]}]
@@ -51,20 +53,26 @@ def provoked_errors(api_url):
     def secret_missing(token=dlt.secrets.value):
         yield nested
 
+    def during(timeout=60, **fault):
+        sandbox.set_faults(fault)
+        requests.get(f"{sandbox.url}/search.json", timeout=timeout).raise_for_status()
+
     attempts = [
         lambda: pipeline.run(nested, table_name="books", write_disposition="merge"),
         lambda: pipeline.run([{"n": 1}], table_name="keyless", primary_key="id"),
         lambda: pipeline.run([{"new": 1}], table_name="books", schema_contract="freeze"),
         lambda: pipeline.run(cursor_missing()),
         lambda: pipeline.run(secret_missing()),
-        lambda: requests.get(api_url, headers={"Authorization": "Bearer x\n"}),
-        lambda: requests.get(f"{api_url}/nowhere").raise_for_status(),
+        lambda: requests.get(sandbox.url, headers={"Authorization": "Bearer x\n"}),
+        *(partial(during, status=status) for status in (401, 403, 404, 429, 503)),
+        partial(during, timeout=0.2, delay=2),
         lambda: dlt.attach("unknown"),
+        lambda: __import__("not_installed"),
     ]
     for attempt in attempts:
         with pytest.raises(Exception) as raised:
             attempt()
-        yield str(raised.value)
+        yield f"{raised.typename}: {raised.value}"
         pipeline.abort_packages()
     try:
         pipeline.dataset().table("books").arrow()
@@ -91,11 +99,13 @@ def provoked_errors(api_url):
     yield dlt_command("errors", "mcp", "--stdio")
 
 
-def test_every_quoted_error_is_a_real_one(empty_folder, api_url):
-    real = "\n".join([*map(output_text, lesson("17").cells), *provoked_errors(api_url)])
-    quoted = re.findall(r"^### `([^`]+)`$", PAGE, re.MULTILINE)
-    if sys.platform != "win32":
-        quoted.append("Could not set lock on file")
+def test_every_quoted_error_is_a_real_one(empty_folder, sandbox):
+    real = "\n".join([*map(output_text, lesson("17").cells), *provoked_errors(sandbox)])
+    quoted = re.findall("`(.+?)`", "\n".join(re.findall("^### .*", ERRORS, re.MULTILINE)))
+    quoted.append("Please check if you configured the credentials")
+    quoted.remove("infer_schema")  # needs a version of sqlglot that the course forbids
+    if sys.platform == "win32":
+        quoted.remove("Could not set lock on file")
     if duckdb.__version__ < "2":
         quoted.remove("object has no attribute 'fetch_arrow_table'")
     assert len(quoted) > 15
@@ -116,8 +126,7 @@ def test_every_quoted_course_message_is_a_real_one():
 
 
 def test_every_entry_has_a_cause_a_cure_and_a_lesson():
-    entries = [entry.split("\n## ")[0] for entry in PAGE.split("\n### ")[1:]]
-    for entry in entries:
+    for entry in ERRORS.split("\n### ")[1:]:
         assert "**Cause:**" in entry and "**Cure:**" in entry and "](../notebooks/" in entry
     links = set(re.findall(r"\]\(\.\./(notebooks/.+?)\)", PAGE))
     assert [link for link in links if not (COURSE / link).exists()] == []
