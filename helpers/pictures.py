@@ -1,18 +1,21 @@
 """Pictures that show offline, in a notebook that is untrusted or was uploaded alone."""
 
+import json
 import os
 import struct
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from IPython import get_ipython
 from IPython.display import display
 from pygraphviz import AGraph
 
-from helpers.paths import IMAGES
+from helpers.paths import IMAGES, NOTEBOOKS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +66,43 @@ def show_graph(graph: AGraph, alt: str) -> None:
     (pixels,) = struct.unpack(">I", png[16:20])
     metadata = {"image/png": {"width": pixels * _SCREEN_DPI // _DRAWN_DPI, "alt": alt}}
     display({"image/png": png, "text/plain": alt}, metadata=metadata, raw=True)
+
+
+def alt_text(output_metadata: Mapping[str, Any], cell_metadata: Mapping[str, Any]) -> str:
+    """A diagram carries its alt text with it. A chart's is in its cell's metadata."""
+    of_chart = cell_metadata.get("mystnb", {}).get("image", {})
+    return output_metadata.get("image/png", {}).get("alt") or of_chart.get("alt", "")
+
+
+@cache
+def _metadata_by_cell() -> dict[str, dict[str, Any]]:
+    found = {}
+    for path in NOTEBOOKS.glob("*.ipynb"):
+        with suppress(OSError, ValueError, KeyError, TypeError):  # then it is not a lesson
+            cells = json.loads(path.read_bytes())["cells"]
+            found |= {cell["id"]: cell["metadata"] for cell in cells}
+    return found
+
+
+def _with_alt_text(message: dict[str, Any]) -> dict[str, Any]:
+    """JupyterLab drops a PNG's alt text, so send it each picture as HTML too.
+
+    Only an editor names the cell that it runs, so the stored lessons hold each picture once.
+    """
+    data, metadata = (message["content"].get(key, {}) for key in ("data", "metadata"))
+    if "image/png" not in data or "text/html" in data:
+        return message
+    cell_id = get_ipython().get_parent().get("metadata", {}).get("cellId")
+    if cell_id and (alt := alt_text(metadata, _metadata_by_cell().get(cell_id, {}))):
+        png = data["image/png"]
+        source = f"data:image/png;base64,{png if isinstance(png, str) else b64encode(png).decode()}"
+        width = metadata.get("image/png", {}).get("width", "")
+        data["text/html"] = f'<img src="{source}" alt="{escape(alt)}" width="{width}">'
+    return message
+
+
+if hasattr(_publisher := getattr(get_ipython(), "display_pub", None), "register_hook"):
+    _publisher.register_hook(_with_alt_text)  # type: ignore[union-attr]
 
 
 def show_diagram(name: str) -> None:
