@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-import yaml
+from vcr.serializers.yamlserializer import deserialize
 
 SECRET = re.compile(r"shop_(token|secret|access)_")  # how each of them begins
 
@@ -11,7 +11,7 @@ SECRET = re.compile(r"shop_(token|secret|access)_")  # how each of them begins
 def show_secrets(cassette: str) -> None:
     """Say where each secret is, without showing it."""
     found = []
-    for exchange in yaml.safe_load(Path(cassette).read_bytes())["interactions"]:
+    for exchange in deserialize(Path(cassette).read_text(encoding="utf-8"))["interactions"]:
         request, response = exchange["request"], exchange["response"]
         places = {
             "address": request["uri"],
