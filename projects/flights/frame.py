@@ -8,7 +8,7 @@ import argparse
 import hashlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
 from functools import partial
@@ -138,7 +138,8 @@ def load(db: Database, resources: list[DltResource]) -> dict[str, int]:
         destination = dlt.destinations.duckdb(db)
         pipeline = dlt.pipeline("nightly", folder, destination=destination, dataset_name="raw")
         pipeline.run(resources, schema_contract=FROZEN, loader_file_format="parquet")
-        return pipeline.last_trace.last_normalize_info.row_counts
+        normalized = pipeline.last_trace and pipeline.last_trace.last_normalize_info
+        return normalized.row_counts if normalized else {}
 
 
 def drop_withdrawn(db: Database, files: list[pd.DataFrame]) -> None:
@@ -155,8 +156,8 @@ def reconcile(db: Database, files: list[pd.DataFrame], start: datetime) -> None:
     with duckdb.connect() as scratch:
         scratch.register("hours", hours)
         scratch.execute("CREATE SCHEMA raw; USE raw; CREATE TABLE weather AS FROM hours")
-        broken = scratch.execute(milestones.broken_airports).fetchall()
-    if broken := broken or set(AIRPORTS) - set(hours["airport"]):
+        broken = [row[0] for row in scratch.execute(milestones.broken_airports).fetchall()]
+    if broken := broken or sorted(set(AIRPORTS) - set(hours["airport"])):
         raise ValueError(
             f"The weather since {start.date()} is incomplete for {broken}. "
             "Check the dates, or read it all again with --lag-days 9999."
@@ -200,14 +201,15 @@ def main(arguments: list[str]) -> int:
     os.environ["RUNTIME__DLTHUB_TELEMETRY"] = "false"
     parser = argparse.ArgumentParser(description=__doc__)
     day, today = date.fromisoformat, str(datetime.now(UTC).date())
-    for flag, kind, variable, default, meaning in [
+    flags: list[tuple[str, Callable, str, str | None, str]] = [
         ("--inbox", Path, "FLIGHTS_INBOX", None, "a folder of CSV files, which may be compressed"),
         ("--api-url", str, "WEATHER_URL", None, "the base URL of the weather archive"),
         ("--database", Path, "DESTINATION__DEV__CREDENTIALS", "flights.duckdb", "a DuckDB file"),
         ("--start", day, "WEATHER_START", None, "the first UTC day of weather, as YYYY-MM-DD"),
         ("--end", day, "WEATHER_END", today, "the last; by default today"),
         ("--lag-days", int, "WEATHER_LAG_DAYS", "7", "days to read again; by default 7"),
-    ]:
+    ]
+    for flag, kind, variable, default, meaning in flags:
         value, text = os.environ.get(variable) or default, f"{meaning} (or set {variable})"
         parser.add_argument(flag, type=kind, default=value, required=not value, help=text)
     given = parser.parse_args(arguments)

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+import dlt
 import pandas as pd
 import pyarrow as pa
-from dlt.extract import DltResource
 
 Fetch = Callable[[str, Any], pa.Table]
+DltResource = dlt.sources.DltResource
 
 # 1. The names of the columns that say which flight a row is about.
 flight_key: list[str] = []

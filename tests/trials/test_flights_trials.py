@@ -34,7 +34,7 @@ REMOVED = {
         ("pipeline.py", ".max() > 0.5", ".max() > 1"),
     ],
     "killed": [
-        NOT_0 + "will now load the pending load packages",
+        NOT_0 + "will now load the pending load packages.*The table differs from",
         ("pipeline.py", '"nightly", folder,', '"nightly",'),
     ],
 }

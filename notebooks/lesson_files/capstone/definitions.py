@@ -15,7 +15,8 @@ class Definition:
 
 def definitions_in(source: str) -> dict[str, Definition]:
     """The last top-level statement that binds each name."""
-    lines, found = source.split("\n"), {}
+    lines = source.split("\n")
+    found: dict[str, Definition] = {}
     for node in ast.parse(source).body:
         first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
         place = slice(first - 1, node.end_lineno)

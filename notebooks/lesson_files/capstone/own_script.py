@@ -22,6 +22,7 @@ from helpers.paths import COURSE
 from waiting import still_working
 
 PROJECT = COURSE / "projects" / "flights"
+COVER = " " * len("Working, 999 s")  # the count of seconds stays unless something overwrites it
 MILESTONES = [
     "flight_key", "verify", "weather_resource", "refuse_loss", "broken_airports",
     "flights_with_weather",
@@ -101,10 +102,11 @@ class OwnScript:
         ):
             try:
                 for line in process.stdout or ():
-                    print(f"{line.rstrip():<14}", flush=True)  # wide enough to cover the count
+                    print(line.rstrip().ljust(len(COVER)), flush=True)
             except KeyboardInterrupt:
                 process.terminate()
                 raise
+        print(COVER)
 
     def _is_finished(self, purpose: str) -> bool:
         if blanks := [str(MILESTONES.index(name) + 1) for name in self.blanks()]:
@@ -126,9 +128,9 @@ class OwnScript:
             return "not saved: see what its check says"
         if not (texts := _typed(name) if callable(answer) else [f"{name} = {_literal(answer)}"]):
             return "not saved: please copy it into milestones.py yourself"
-        source = _read(self.file)
-        lines = source.split("\n")
-        lines[blank.lines] = ["\n\n\n".join(t for t in texts if f"\n{t}\n" not in source)]
+        lines = _read(self.file).split("\n")
+        above = "\n".join(lines[: blank.lines.start]) + "\n"
+        lines[blank.lines] = ["\n\n\n".join(t for t in texts if f"\n{t}\n" not in above)]
         write_whole(self.file, "\n".join(lines).encode())
         return "saved"
 
