@@ -36,7 +36,7 @@ def fresh_pipeline(environment: str, folder: Path) -> dlt.Pipeline:
         pipelines_dir=str(folder),
         destination=environment,
         dataset_name=dataset,
-        progress="tqdm" if sys.stderr.isatty() else None,  # bars for a person, none for a log
+        progress=dlt.progress.tqdm(disable=not sys.stderr.isatty()),  # no bars in a log
     )
 
 
