@@ -1,9 +1,15 @@
-"""Make lesson 18's benchmark input: a recording of books, repeated under new keys."""
+"""Make input for lesson 18: a recording of books, repeated under new keys."""
 
 import argparse
 import json
-from itertools import cycle, islice
+import sys
 from pathlib import Path
+
+from helpers.errors import CourseError
+from helpers.paths import NOTEBOOKS
+
+sys.path.append(str(NOTEBOOKS / "lesson_files"))
+from performance.book_files import next_night, recorded_books, repeated
 
 
 def main() -> None:
@@ -11,18 +17,16 @@ def main() -> None:
     parser.add_argument("recording", type=Path, help="JSON Lines, as from `dlt-course record`")
     parser.add_argument("rows", type=int)
     parser.add_argument("output", type=Path, help="must not exist yet")
+    parser.add_argument(
+        "--merge", action="store_true", help="make the MERGE_FILE instead: half updates, half new"
+    )
     arguments = parser.parse_args()
+    make = next_night if arguments.merge else repeated
     try:
-        with arguments.recording.open(encoding="utf-8-sig") as recording:
-            books = [json.loads(line) for line in recording if line.strip()]
-        if not books or not all(isinstance(book, dict) and "key" in book for book in books):
-            parser.error(f"{arguments.recording} must hold JSON objects that each have a key")
-        repeated = islice(cycle(books), arguments.rows)
+        books = make(recorded_books(arguments.recording.resolve()), arguments.rows)
         with arguments.output.open("x", encoding="utf-8", newline="\n") as output:
-            for number, book in enumerate(repeated, start=1):
-                renamed = {**book, "key": f"{book['key']}-{number}"}
-                print(json.dumps(renamed, ensure_ascii=False), file=output)
-    except (OSError, ValueError) as error:
+            output.writelines(json.dumps(book, ensure_ascii=False) + "\n" for book in books)
+    except (CourseError, OSError, ValueError) as error:
         parser.error(str(error))
 
 

@@ -76,16 +76,6 @@ def run_lesson(number, home, parameters=None, env=None, then=()):
     return Run(executed, home / notebooks.find_lessons([number])[0].stem)
 
 
-def definitions(number, *names):
-    """The source of the cells that define these functions or classes, to run outside a lesson."""
-    code = [cell.source for cell in lesson(number).cells if cell.cell_type == "code"]
-
-    def defining(name):
-        return next(text for text in code if f"def {name}(" in text or f"class {name}" in text)
-
-    return "\n\n".join(dict.fromkeys(map(defining, names)))
-
-
 def recipe(number):
     (cell,) = notebooks.tagged(lesson(number), "recipe")
     return cell.source

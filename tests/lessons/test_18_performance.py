@@ -1,94 +1,128 @@
-"""Lesson 18: `fast` loads what `default` loads or says why not, and the benchmark's interface."""
+"""Lesson 18: `fast` merges as dlt merges dicts, or says why not; and the lesson's equipment."""
 
 import json
 import random
-import runpy
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import token_hex
 
 import dlt
 import duckdb
 import pytest
 import requests
+from dlt.pipeline.exceptions import PipelineStepFailed
 
-from helpers.errors import CourseError, causes
-from helpers.paths import COURSE, NOTEBOOKS
-from support import definitions, lesson, run_lesson, shared
-
-stopwatch = SimpleNamespace(**runpy.run_path(NOTEBOOKS / "lesson_files/performance/stopwatch.py"))
-FUNCTIONS = """read_pages default parse fitted first_values learn arrow_pages flat_fields split
-read_ahead fast rate_limited"""
-
-
-@pytest.fixture
-def recipes():
-    """The lesson's own imports and functions."""
-    set_up = next(cell.source for cell in lesson("18").cells if "start_lesson(" in cell.source)
-    source = set_up.split("from helpers")[0] + definitions("18", *FUNCTIONS.split())
-    lines = [line for line in source.splitlines() if not line.startswith("watch.")]
-    namespace = {"__name__": __name__}
-    exec("\n".join(lines), namespace)
-    return namespace
+import arrow_reader
+from helpers.errors import CourseError
+from helpers.paths import NOTEBOOKS
+from performance import book_files, fingerprints, stopwatch
+from performance.rate_limit import rate_limited
+from scripts import benchmark, repeat_books
+from support import query, recipe, run_lesson, run_recipe, server, shared
 
 
 @pytest.fixture
-def load(recipes, tmp_path):
-    """Loads bytes with a recipe. `fast` can be given small pages, to meet each case at a seam."""
-    read_pages = recipes["read_pages"]
+def script():
+    """The recipe's names, without its last lines run."""
+    names = {"__name__": __name__}
+    exec(recipe("18"), names)
+    return names
 
-    def load(recipe, content, rows=10**6, page_size=None):
-        folder = tmp_path / str(len(list(tmp_path.iterdir())))
-        folder.mkdir()
-        (folder / "input").write_bytes(content)
-        database = str(folder / "books.duckdb")
-        destination = dlt.destinations.duckdb(database)
-        pipeline = dlt.pipeline(recipe, str(folder), destination=destination, dataset_name="data")
-        if page_size:
-            recipes["read_pages"] = lambda path, rows, **_: read_pages(path, rows, page_size)
-        try:
-            recipes[recipe](pipeline, folder / "input", rows)
-        finally:
-            recipes["read_pages"] = read_pages
-        return database
 
-    return load
+@pytest.fixture
+def new_pipeline(tmp_path):
+    def new_pipeline(name="fast", machine="here"):
+        database = dlt.destinations.duckdb(str(tmp_path / f"{name}.duckdb"))
+        state = str(tmp_path / machine)
+        return dlt.pipeline(name, state, destination=database, dataset_name="library")
+
+    return new_pipeline
+
+
+@pytest.fixture
+def on_postgres(tmp_path):
+    url, made = server("TEST_POSTGRES_URL"), []
+
+    def new_pipeline(name):
+        database, dataset = dlt.destinations.postgres(url), f"{name}_{token_hex(4)}"
+        made.append(dlt.pipeline(name, str(tmp_path), destination=database, dataset_name=dataset))
+        return made[-1]
+
+    yield new_pipeline
+    for pipeline in made:
+        with pipeline.sql_client() as database:
+            for schema in (pipeline.dataset_name, f"{pipeline.dataset_name}_staging"):
+                database.execute_sql(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+@pytest.fixture
+def fast(script, tmp_path, monkeypatch):
+    """Merges records or bytes. Small pages put the seams between records."""
+
+    def fast(pipeline, records, page_bytes=arrow_reader.PAGE_BYTES, key="key"):
+        monkeypatch.setattr(arrow_reader, "PAGE_BYTES", page_bytes)
+        (tmp_path / "input").write_bytes(records if type(records) is bytes else as_lines(records))
+        script["fast"](pipeline, tmp_path / "input", key)
+        return pipeline
+
+    return fast
+
+
+def with_dicts(pipeline, records):
+    numbered = [record | {"_dlt_line": number} for number, record in enumerate(records)]
+    hints = {"_dlt_line": {"dedup_sort": "desc"}}
+    merge = {"write_disposition": "merge", "primary_key": "key", "columns": hints}
+    pipeline.run(numbered, table_name="books", **merge)
+    return pipeline
 
 
 def as_lines(records):
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 
-def contents(database):
-    """Column types, and each record rebuilt from its tables. Independent of `fingerprints`."""
-    listing = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE table_name"
-    with duckdb.connect(database, read_only=True) as connection:
-        connection.execute("SET timezone = 'UTC'")
-        columns = connection.execute(f"{listing} LIKE 'books%'").fetchall()
-        rows = [
-            (table, row)
-            for table in sorted({table for table, _, _ in columns})
-            for row in connection.sql(f'FROM data."{table}"').to_arrow_table().to_pylist()
-        ]
+def contents(pipeline):
+    """The columns' types, and each record rebuilt from its tables. An orphan is a KeyError."""
+    listing = """SELECT table_name, column_name, data_type FROM information_schema.columns
+        WHERE table_schema = %s AND starts_with(table_name, 'books')"""
+    rows = []
+    with pipeline.sql_client() as database:
+        columns = database.execute_sql(listing, pipeline.dataset_name)
+        for table in sorted({table for table, _, _ in columns}):
+            with database.execute_query(f'SELECT * FROM "{table}"') as cursor:
+                names = [column[0] for column in cursor.description]
+                rows += [(table, dict(zip(names, row, strict=True))) for row in cursor.fetchall()]
     by_id = {
-        row["_dlt_id"]: {name: value for name, value in row.items() if name[:4] != "_dlt"}
+        row["_dlt_id"]: {
+            name: value.astimezone(UTC).isoformat() if isinstance(value, datetime) else value
+            for name, value in row.items()
+            if not name.startswith("_dlt") and value is not None
+        }
         for _, row in rows
     }
     assert len(by_id) == len(rows), "row ids must be unique"
     for table, row in rows:
         if table != "books":
-            by_id[row["_dlt_parent_id"]][f"{table} {row['_dlt_list_idx']}"] = by_id[row["_dlt_id"]]
-    books = [by_id[row["_dlt_id"]] for table, row in rows if table == "books"]
-    kinds = {(table, name, name[:4] == "_dlt" or kind) for table, name, kind in columns}
-    return kinds, sorted(json.dumps(book, sort_keys=True, default=str) for book in books)
+            parent, place = by_id[row["_dlt_parent_id"]], f"{table} {row['_dlt_list_idx']}"
+            assert place not in parent, "a child row is there twice"
+            parent[place] = by_id[row["_dlt_id"]]
+    books = {row["key"]: by_id[row["_dlt_id"]] for table, row in rows if table == "books"}
+    assert len(books) == sum(table == "books" for table, _ in rows), "a key is there twice"
+    return {tuple(column) for column in columns if not column[1].startswith("_dlt")}, books
 
 
-LONG_FIELD = b'"long": "%s"' % (b"x" * 10**6)
 AWKWARD = [
-    {"key": "a", "never": None, "no_items": [], "later": None, "price": 1.5, "day": "2024-01-01"},
+    {"never": None, "no_items": [], "later": None, "price": 1.5, "day": "2024-01-01"},
     {},
-    {"key": "", "price": 2, "day": "2024-01-01T10:00:00Z", "at": "2024-01-01T10:00:00+05:45"},
+    {
+        "": 1,
+        "a.b": 2,
+        "x__y": 3,
+        "price": 2,
+        "day": "2024-01-01T10:00:00Z",
+        "at": "2024-01-01T10:00:00+05:45",
+    },
     {"at": "2024-02-29 23:59:59.123456", "cover": {"size": {"W": 1}, "tags": ["x"]}, "o": {}},
     {"at": "2024-03-01", "cover": None, "nulls": [None, None], "gaps": [None, "a", None]},
     {"cast": [{"name": "Zoë", "roles": ["x", "y"]}, None, {}], "grid": [[1, 2], [], None, [3]]},
@@ -103,14 +137,14 @@ AWKWARD = [
 ]
 
 
-def test_fast_loads_awkward_records_as_default_does(load):
-    lines = as_lines(AWKWARD).replace(b"\n", b"\r\n\r\n  \n")
-    content = b"\xef\xbb\xbf" + lines.rstrip()
-    expected = contents(load("default", content))
+def test_awkward_records_load_as_dicts_do(fast, new_pipeline):
+    records = [{"key": number, **record} for number, record in enumerate(AWKWARD)]
+    expected = contents(with_dicts(new_pipeline("dicts"), records))
     assert len(expected[1]) == len(AWKWARD)
     assert ("books__last_list__deep", "er", "BIGINT") in expected[0]
-    assert contents(load("fast", content)) == expected
-    assert contents(load("fast", content, page_size=1)) == expected
+    untidy = b"\xef\xbb\xbf" + as_lines(records).replace(b"\n", b"\r\n\r\n  \n")
+    assert contents(fast(new_pipeline("whole"), untidy.rstrip())) == expected
+    assert contents(fast(new_pipeline("paged"), untidy, page_bytes=1)) == expected
 
 
 def random_shape(rng, depth=0):
@@ -139,106 +173,244 @@ def random_object(rng, names, depth=0):
     }
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
-def test_fast_loads_random_records_as_default_does(load, seed):
+def check_random_nights(fast, new_pipeline, seed):
+    """Few keys, so that they come twice. Each night lacks some fields that others have."""
     rng = random.Random(seed)
-    record = random_object(rng, [f"field{number}" for number in range(10)])
-    content = as_lines(record() for _ in range(40))
-    fast = load("fast", content, page_size=len(content) // 3)
-    assert contents(fast) == contents(load("default", content))
+    fields = random_object(rng, [f"field{number}" for number in range(6)])
+    member = random_object(rng, ["a", "b", "c"], depth=1)
+
+    def record():
+        return fields() | {"cast": [member() for _ in range(rng.randrange(4))]}
+
+    ours, theirs = new_pipeline("fast"), new_pipeline("dicts")
+    for size in (6, 30, 10):
+        absent = {f"field{rng.randrange(6)}", "cast" if size == 10 else f"field{rng.randrange(6)}"}
+        records = [
+            {"key": rng.randrange(15), **{k: v for k, v in record().items() if k not in absent}}
+            for _ in range(size)
+        ]
+        fast(ours, records, page_bytes=len(as_lines(records)) // rng.choice([1, 3]))
+        assert contents(ours) == contents(with_dicts(theirs, records))
+
+
+@pytest.mark.parametrize("seed", [1, 2, *(pytest.param(n, marks=pytest.mark.slow) for n in (3, 4))])
+def test_random_nights_merge_as_dicts_do(fast, new_pipeline, seed):
+    check_random_nights(fast, new_pipeline, seed)
+
+
+def test_random_nights_merge_as_dicts_do_on_postgres(fast, on_postgres):
+    check_random_nights(fast, on_postgres, seed=5)
+
+
+def test_awkward_values_survive_postgres(fast, on_postgres):
+    long = "a_name_that_postgres_has_to_shorten_" * 2
+    values = {"empty": "", "n": 2**63 - 1, "at": "2024-01-01T10:00:00.123456+05:45", "x": 0.1}
+    nights = [[{"key": 1, **values, long: [{long: price}]}] for price in (1.5, 2)]
+    ours, theirs = on_postgres("fast"), on_postgres("dicts")
+    for records in nights:
+        assert contents(fast(ours, records)) == contents(with_dicts(theirs, records))
+
+
+def test_the_later_line_wins_and_a_list_vanishes_even_from_another_machine(fast, new_pipeline):
+    fast(new_pipeline(), [{"key": "a", "by": ["x", "y"]}, {"key": "b", "by": ["z"]}])
+    twice = [{"key": "a", "n": 2}, {"key": "a", "n": 1}]
+    elsewhere = fast(new_pipeline(machine="elsewhere"), twice, page_bytes=1)
+    expected = {"a": {"key": "a", "n": 1}, "b": {"key": "b", "books__by 0": {"value": "z"}}}
+    assert contents(elsewhere)[1] == expected
+    assert contents(fast(elsewhere, b"\n"))[1] == expected
+
+
+@pytest.mark.parametrize(("doubles", "page_bytes"), [([], 10**6), (["books.x"], 1)])
+def test_fractions_that_follow_a_whole_number(fast, script, new_pipeline, doubles, page_bytes):
+    script["DOUBLES"] = doubles
+    records = [{"key": key, "x": x} for key, x in enumerate([10, 10.5, 11.5])]
+    pipeline = fast(fast(new_pipeline(), records, page_bytes), [{"key": 3, "x": 8}])
+    assert sum(book["x"] for book in contents(pipeline)[1].values()) == 40
+
+
+LONG_FIELD = f'"long": "{"x" * 1_100_000}"'
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    ("fields", "page_bytes", "cause"),
     [
-        (b'{"x": 10}\n{"x": 10.5}', "10.5"),
-        (b'{"x": [1]}\n{"x": [2.5]}', "2.5"),
-        (b'{"x": 10}\n{"x": "ten"}', "/x"),
-        (b'{"x": "ten"}\n{"x": 10}', "/x"),
-        (b'{"x": 1}\n{"x": [1]}', "/x"),
-        (b'{"x": {"y": 1}}\n{"x": true}', "/x"),
-        (b'{"x": "2024-01-01T10:00:00Z"}\n{"x": "soon"}', "soon"),
-        (b'{"x": 9223372036854775808}', "9223372036854775808"),
-        (b'{"x": 1, "x": 2}', "twice"),
-        pytest.param(b'{"x": 1}\n{"x": 10.5, %s}' % LONG_FIELD, "10.5", id="long, float"),
-        pytest.param(b'{"x": ["a"]}\n{"x": "ab", %s}' % LONG_FIELD, "'ab'", id="long, text"),
-        (b'{"x": 1} \n{"x": 2}{"x": 3}', "one record|unexpected content"),
-        (b'{"userId": 1}\n{"user_id": 2}', "userId"),
-        (b'{"a": {"b": 1}, "a__b": 2}', "a__b"),
-        (b'{"_dlt_id": "mine"}', "_dlt_id"),
+        (['"x": 10', '"x": 10.5'], 1, "`x` in table `books`"),
+        (['"x": [1]', '"x": [2.5]'], 1, "`value` in table `books__x`"),
+        (['"x": "01067"', '"x": 10115'], 1, "`x` in table `books`"),
+        (['"x": 10', '"x": "ten"'], 10**6, "/x"),
+        (['"x": 1', '"x": [1]'], 10**6, "/x"),
+        (['"x": "2024-01-01T10:00:00Z"', '"x": "soon"'], 1, "books.x.*soon"),
+        (['"x": "2024-01-01T10:00:00.123456789Z"'], 1, "books.x"),
+        (['"x": 9223372036854775808'], 1, "books.x|'x'"),
+        (['"x": [99999999999999999999]'], 1, "books__x.value|'x'"),
+        (['"x": 9007199254740993', '"x": 0.5'], 10**6, "books.x"),
+        (['"x": 0.5', '"x": 9007199254740993'], 10**6, "books.x"),
+        (['"x": 1, "x": 2'], 1, "/x.*twice"),
+        (['"userId": [1], "user_id": 2'], 1, "books.user_id"),
+        (['"_dlt_id": "mine"'], 1, "books._dlt_id"),
+        (['"x": 1', '"x": '], 1, 'line that starts b.{"key": 1'),
+        (['"x": ["a"]', f'"x": "ab", {LONG_FIELD}'], 10**6, "/x|'x'"),
+        (['"x": 1', f'"x": "one", {LONG_FIELD}'], 10**6, "/x|'x'"),
     ],
 )
-@pytest.mark.parametrize("page_size", [1, 10**6])
-def test_fast_names_what_it_cannot_load(recipes, tmp_path, content, cause, page_size):
-    (tmp_path / "input").write_bytes(content)
-    read_pages = recipes["read_pages"]
-    recipes["read_pages"] = lambda path, rows, **_: read_pages(path, rows, page_size)
-    with pytest.raises(ValueError, match=cause):
-        for records in recipes["arrow_pages"](tmp_path / "input", 10, {}):
-            list(recipes["split"]("books", records, {}))
+def test_a_refusal_names_its_cause(fast, new_pipeline, tmp_path, fields, page_bytes, cause):
+    lines = "".join(f'{{"key": {key}, {text}}}\n' for key, text in enumerate(fields))
+    with pytest.raises(PipelineStepFailed, match=cause):
+        fast(new_pipeline(), lines.encode(), page_bytes)
+    assert query(tmp_path / "fast.duckdb", "FROM duckdb_tables()") == []
 
 
-def test_a_refusal_on_a_later_page_loads_nothing(load, tmp_path):
-    with pytest.raises(Exception) as raised:
-        load("fast", b'{"x": 1}\n{"x": 1.5}\n', page_size=1)
-    assert "does not fit" in str(causes(raised.value)[-1])
-    with duckdb.connect(tmp_path / "0" / "books.duckdb") as connection:
-        assert connection.execute("FROM duckdb_tables()").fetchall() == []
-
-
-def test_fingerprints_notice_a_change_that_keeps_the_counts(load):
-    database = load("fast", as_lines([{"key": "a", "by": ["x", "y"]}, {"key": "b", "by": ["z"]}]))
-    seen = [stopwatch.fingerprints(database)]
-    for change in [
-        "UPDATE data.books SET key = upper(key)",
-        "UPDATE data.books__by SET _dlt_list_idx = 1 - _dlt_list_idx WHERE value < 'z'",
-        "UPDATE data.books__by SET _dlt_parent_id = (SELECT min(_dlt_id) FROM data.books)",
+def test_a_refused_night_changes_nothing_and_the_next_one_loads(fast, new_pipeline):
+    before = contents(pipeline := fast(new_pipeline(), [{"key": 1, "x": 10, "by": ["a"]}]))
+    for record, cause in [
+        ({"key": 2, "x": 10.5}, "`x` in table `books`"),
+        ({"key": None}, "has no 'key'"),
+        ({"x": 1}, "has no 'key'"),
     ]:
-        with duckdb.connect(database) as connection:
-            connection.execute(change)
-        assert (changed := stopwatch.fingerprints(database)) not in seen
-        seen.append(changed)
+        with pytest.raises(PipelineStepFailed, match=cause):
+            fast(pipeline, [{"key": 1, "new": ["b"]}, record], page_bytes=1)
+    assert contents(pipeline) == before
+    assert contents(fast(pipeline, [{"key": 1, "x": 11}]))[1] == {1: {"key": 1, "x": 11}}
+
+
+def test_the_reader_is_at_most_one_page_ahead(tmp_path, monkeypatch):
+    monkeypatch.setattr(arrow_reader, "PAGE_BYTES", 1)
+    (path := tmp_path / "input").write_bytes(b'{"key": 1}\n' * 10)
+    texts, read_json = [], arrow_reader.read_json
+
+    def noting(text, *options):
+        texts.append(text)
+        return read_json(text, *options)
+
+    monkeypatch.setattr(arrow_reader, "read_json", noting)
+    pages = arrow_reader.read_pages(path, "key")
+    assert len(next(pages)) == 1
+    pages.close()
+    assert len({text.address for text in texts}) == 2
+
+
+KILL = """
+import os
+from dlt.destinations.impl.duckdb.sql_client import DuckDbSqlClient
+
+def execute_sql(client, sql, *values, run=DuckDbSqlClient.execute_sql):
+    rows = run(client, sql, *values)
+    if os.environ["LAST_STATEMENT"] in sql:
+        os._exit(9)
+    return rows
+
+DuckDbSqlClient.execute_sql = execute_sql
+"""
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    "last_statement",
     [
-        (None, "Cannot read BOOKS_FILE"),
-        (b"\n \n", "holds no records"),
-        (b'{"a": 1}\n\n{"a": ', "Line 3 of"),
-        (b"[1]\n", "Line 1 of"),
-        ('{"a": "é"}'.encode("latin-1"), "Line 1 of"),
+        'INSERT INTO "library"."books__by"',
+        'INSERT INTO "library"."_dlt_loads"',
+        pytest.param('INSERT INTO "library"."books"', marks=pytest.mark.slow),
+        pytest.param("AS c WHERE NOT EXISTS", marks=pytest.mark.slow),
     ],
 )
-def test_a_bad_file_gets_a_short_message(tmp_path, content, message):
-    if content is not None:
-        (tmp_path / "books.jsonl").write_bytes(content)
-    with pytest.raises(CourseError, match=message):
-        stopwatch.count_records(tmp_path / "books.jsonl", 10)
+def test_the_script_is_right_after_a_kill_and_a_rerun(fast, tmp_path, last_statement):
+    def nightly():
+        database = dlt.destinations.duckdb(str(tmp_path / "nightly.duckdb"))
+        state = str(tmp_path / "dlt_state" / "pipelines")
+        return dlt.pipeline("nightly", state, destination=database, dataset_name="library")
+
+    fast(nightly(), [{"key": "a", "by": ["x", "y"], "tags": ["t"]}, {"key": "b", "by": ["z"]}])
+    tonight = [{"key": "a", "by": ["w"]}, {"key": "c", "late": [1]}]
+    (tmp_path / "tonight.jsonl").write_bytes(as_lines(tonight))
+    reader = str(NOTEBOOKS / "lesson_files")
+    killed = run_recipe("18", tmp_path, KILL, LAST_STATEMENT=last_statement, PYTHONPATH=reader)
+    assert killed.returncode == 9, killed.stderr
+    assert contents(fast(nightly(), tonight))[1] == {
+        "a": {"key": "a", "books__by 0": {"value": "w"}},
+        "b": {"key": "b", "books__by 0": {"value": "z"}},
+        "c": {"key": "c", "books__late 0": {"value": 1}},
+    }
 
 
-def test_records_without_fields_are_still_rows(load):
-    assert contents(load("fast", b"{}\n{}\n"))[1] == ["{}", "{}"]
+def test_fingerprints_notice_a_change_that_keeps_the_counts(
+    fast, new_pipeline, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    fast(new_pipeline(), [{"key": "a", "by": ["x", "y"]}, {"key": "b", "by": ["z"]}])
+    with pytest.raises(CourseError, match="holds 2 records, but the files have 3"):
+        fingerprints.compare(["fast"], books=3)
+    for change, message in [
+        ("UPDATE books SET key = upper(key)", "books differs"),
+        ("ALTER TABLE books ADD extra INT", "extra INTEGER"),
+        ("UPDATE books__by SET _dlt_list_idx = 1 - _dlt_list_idx WHERE value < 'z'", "books__by"),
+        ("UPDATE books__by SET _dlt_parent_id = (SELECT min(_dlt_id) FROM books)", "books__by"),
+    ]:
+        Path("changed.duckdb").write_bytes(Path("fast.duckdb").read_bytes())
+        with duckdb.connect("changed.duckdb") as connection:
+            connection.execute(f"USE library; {change}")
+        with pytest.raises(CourseError, match=message):
+            fingerprints.compare(["fast", "changed"], books=2)
 
 
-def test_only_the_first_rows_are_read(load, tmp_path):
-    content = b'{"a": 1}\n\n{"a": 2}\nnot JSON'
-    (tmp_path / "books.jsonl").write_bytes(content)
-    assert stopwatch.count_records(tmp_path / "books.jsonl", 2) == 2
-    assert contents(load("fast", content, rows=2))[1] == ['{"a": 1}', '{"a": 2}']
+@pytest.fixture
+def prepare(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def prepare(books, merge=b"", rows=10, key="key"):
+        for name, content in {"books": books, "changes": merge}.items():
+            if content is not None:
+                (tmp_path / name).write_bytes(content)
+        merge_file = "" if merge == b"" else str(tmp_path / "changes")
+        files = book_files.prepare(str(tmp_path / "books"), merge_file, rows, key)
+        return files, [list(map(json.loads, p.read_bytes().splitlines())) for p in files.paths]
+
+    return prepare
+
+
+GOOD = b'{"key": 1}\n'
 
 
 @pytest.mark.parametrize(
-    ("names", "rows", "message"),
-    [("fast,quick", 1, "no recipe 'quick'"), (" ", 1, "no recipe"), ("fast", 0, "ROWS")],
+    ("arguments", "message"),
+    [
+        ([None], "Cannot read BOOKS_FILE"),
+        ([GOOD, None], "Cannot read MERGE_FILE"),
+        ([b""], "books holds no records"),
+        ([GOOD, b"\xef\xbb\xbf\n \n"], "changes holds no records"),
+        ([GOOD + b'\n{"key": '], "Line 3 of books is not"),
+        ([GOOD, b"[1]\n"], "Line 1 of changes is not"),
+        (['{"key": "é"}'.encode("latin-1")], "Line 1 of books is not a UTF-8"),
+        ([GOOD, GOOD + b'{"key": null}'], "Line 2 of changes has no 'key'"),
+        ([GOOD, GOOD, 10, "id"], "Line 1 of books has no 'id'"),
+        ([GOOD, GOOD, 0], "ROWS"),
+        ([GOOD, GOOD, 10, ""], "KEY"),
+    ],
 )
-def test_a_bad_parameter_gets_a_short_message(names, rows, message):
+def test_a_bad_file_or_setting_gets_a_short_message(prepare, arguments, message):
     with pytest.raises(CourseError, match=message):
-        stopwatch.left_out(names, rows, ["fast"])
+        prepare(*arguments)
 
 
-def test_the_limiter_prevents_the_429s_that_threads_would_get(recipes, sandbox):
+def test_an_untidy_file_gives_its_first_rows_and_the_whole_merge_file(prepare):
+    books = b'\xef\xbb\xbf{"id": 1}\r\n\r\n {"id": 2}\nnot JSON'
+    files, records = prepare(books, as_lines({"id": n} for n in (2, 3, 3)), rows=2, key="id")
+    assert records == [[{"id": 1}, {"id": 2}], [{"id": 2}, {"id": 3}, {"id": 3}]]
+    assert (files.key, files.distinct) == ("id", 3)
+
+
+@pytest.mark.parametrize("records", [[{"a": 1}, {}], [{"key": 1}, {"key": 1}]])
+def test_without_a_merge_every_record_loads_whatever_its_key(prepare, records):
+    files, [written] = prepare(as_lines(records))
+    assert [record.pop(files.key) for record in written] == [1, 2]
+    assert written == records
+
+
+@pytest.mark.parametrize("names", ["fast,quick", " "])
+def test_an_unknown_recipe_gets_a_short_message(names):
+    with pytest.raises(CourseError, match="no recipe"):
+        stopwatch.left_out(names)
+
+
+def test_the_limiter_prevents_the_429s_that_threads_would_get(sandbox):
     def statuses(fetch):
         sandbox.set_faults({"above_per_second": 4, "status": 429, "times": None})
         with ThreadPoolExecutor(12) as pool:
@@ -248,26 +420,30 @@ def test_the_limiter_prevents_the_429s_that_threads_would_get(recipes, sandbox):
         return requests.get(f"{sandbox.url}/search.json", {"q": "moomin"}, timeout=30).status_code
 
     assert statuses(fetch) == {200, 429}
-    assert statuses(recipes["rate_limited"](fetch, per_second=4)) == {200}
+    assert statuses(rate_limited(fetch, per_second=4)) == {200}
 
 
 @pytest.mark.slow
-def test_a_subset_of_recipes_on_real_books_fewer_than_rows(tmp_path):
-    books = tmp_path / "real bücher.jsonl"
-    script = [sys.executable, COURSE / "scripts" / "repeat_books.py"]
-    subprocess.run([*script, shared("recordings/books.jsonl"), "3000", books], check=True)
-    parameters = {"ROWS": 4000, "BOOKS_FILE": str(books), "RECIPES": "fast, tuned"}
+def test_two_recipes_merge_real_books(tmp_path):
+    books, changes = (
+        tmp_path / "real bücher.jsonl",
+        shared("recordings/books-three-days-later.jsonl"),
+    )
+    books.write_bytes(shared("recordings/books.jsonl").read_bytes())
+    parameters = {"BOOKS_FILE": str(books), "MERGE_FILE": str(changes), "RECIPES": "fast, tuned"}
     run = run_lesson("18", tmp_path / "home", parameters)
 
-    assert "3,000 records to load" in run.text
+    assert "2,945 records to load, then 400 to merge, of which 398 are updates" in run.text
     timings = json.loads((run.folder / "timings.json").read_text(encoding="utf-8"))
+    figures = {"seconds", "merge_seconds", "peak_mb"}
     assert {name: set(each) for name, each in timings.items()} == {
-        "tuned": {"seconds", "peak_mb"},
-        "fast": {"seconds", "peak_mb"},
+        "tuned": figures,
+        "fast": figures,
     }
     assert not (run.folder / "default.duckdb").exists()
-    records = [json.loads(line) for line in books.read_bytes().splitlines()]
-    authors = [(b["key"], n, a) for b in records for n, a in enumerate(b.get("author_name", []))]
+    lines = [line for path in (books, changes) for line in path.read_bytes().splitlines()]
+    latest = {book["key"]: book.get("author_name", []) for book in map(json.loads, lines)}
+    authors = [(key, *each) for key, names in latest.items() for each in enumerate(names)]
     sql = """
         SELECT b.key, a._dlt_list_idx, a.value FROM library.books AS b
         JOIN library.books__author_name AS a ON a._dlt_parent_id = b._dlt_id
@@ -277,15 +453,23 @@ def test_a_subset_of_recipes_on_real_books_fewer_than_rows(tmp_path):
         assert sorted(run.query(f"{name}.duckdb", sql)) == sorted(authors)
 
 
-def test_fast_refuses_a_second_load_even_from_another_machine(recipes, tmp_path):
-    (path := tmp_path / "books.jsonl").write_text('{"price": 10}\n')
+def test_the_repeated_merge_file_is_half_updates(tmp_path, monkeypatch):
+    (recording := tmp_path / "recording").write_bytes(as_lines([{"key": "a"}, {"key": "b"}]))
+    for name, options in {"first": [], "merge": ["--merge"]}.items():
+        monkeypatch.setattr(sys, "argv", ["", str(recording), "4", str(tmp_path / name), *options])
+        repeat_books.main()
+    first, merge = (
+        [json.loads(line)["key"] for line in (tmp_path / name).read_bytes().splitlines()]
+        for name in ("first", "merge")
+    )
+    assert (first, merge) == (["a-1", "b-2", "a-3", "b-4"], ["a-3", "b-4", "a-5", "b-6"])
 
-    def pipeline_on(machine):
-        database = dlt.destinations.duckdb(str(tmp_path / "once.duckdb"))
-        return dlt.pipeline("once", str(tmp_path / machine), destination=database)
 
-    recipes["fast"](first := pipeline_on("first"), path, 1)
-    for pipeline in (first, pipeline_on("second")):
-        with pytest.raises(ValueError, match="can only append"):
-            recipes["fast"](pipeline, path, 1)
-    assert len(first.dataset().table("books").df()) == 1
+def test_the_benchmark_finds_the_lessons_recipes(new_pipeline, tmp_path):
+    exec(benchmark.lesson_code(), names := {"__name__": __name__})
+    (path := tmp_path / "orders").write_bytes(as_lines(benchmark.orders(20, night=0)))
+    ours, theirs = new_pipeline("fast"), new_pipeline("dicts")
+    names["fast"](ours, path, "key")
+    theirs.run(names["merging"](names["dict_pages"](path), "key"))
+    assert contents(ours) == contents(theirs)
+    assert callable(names["tuned"])

@@ -1,4 +1,4 @@
-"""The measuring kit of lesson 18: it times recipes and compares their tables."""
+"""Times lesson 18's recipes, each in a process of its own."""
 
 import dis
 import inspect
@@ -9,83 +9,113 @@ import subprocess
 import sys
 import tempfile
 import time
-from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
-import duckdb
+import matplotlib.pyplot as plt
+import pandas as pd
 import psutil
-from dlt.common import json as dlt_json
 
 from helpers.errors import CourseError
+from waiting import still_working
 
+LESSON_FILES = Path(__file__).parents[1]  # a recipe may import from here
+FIRST_IMPORTS = "from __future__ import annotations\nfrom importlib import import_module"
 # The first run, on one record, pays for the imports that libraries put off until they need them.
 MAIN = """
 if __name__ == "__main__":
     import json as plain_json, pathlib, sys, time
     import dlt.common.libs.pyarrow, pandas, pyarrow.parquet  # or each new worker would
 
-    path, rows, report = sys.argv[1], int(sys.argv[2]), pathlib.Path(sys.argv[3])
+    report, key, sample, *paths = sys.argv[1:]
+    result = dict(seconds=[], stages=dict())
     try:
-        {recipe}({new_pipeline}("warm_up"), {sample!r}, 1)
-        started = time.perf_counter()
-        pipeline = {new_pipeline}("{recipe}")
-        {recipe}(pipeline, path, rows)
-        result = dict(seconds=time.perf_counter() - started, stages=dict())
-        for step in pipeline.last_trace.steps:
+        {recipe}({new_pipeline}("warm_up"), sample, key)
+        for path in paths:
+            started = time.perf_counter()
+            pipeline = {new_pipeline}("{recipe}")
+            {recipe}(pipeline, path, key)
+            result["seconds"].append(time.perf_counter() - started)
+        for step in pipeline.last_trace.steps if pipeline.last_trace else []:
             result["stages"][step.step] = (step.finished_at - step.started_at).total_seconds()
     except Exception as error:
         while error.__cause__:
             error = error.__cause__
         result = dict(error=str(error))
-    report.write_text(plain_json.dumps(result), encoding="utf-8")
+    pathlib.Path(report).write_text(plain_json.dumps(result), encoding="utf-8")
 """
-SAMPLE = {"key": "warm-up", "title": "Invented", "author_name": ["Ada Moss"], "edition_count": 1}
+SAMPLE = {"title": "Invented", "author_name": ["Ada Moss"], "edition_count": 1}
+RECIPES = ("default", "pages", "parquet", "tuned", "fast")
 STAGES = ("extract", "normalize", "load")
 
 
-class Stopwatch:
-    """Runs recipes, each in a new process, and keeps `timings.json` up to date."""
+def left_out(recipes: object) -> list[str]:
+    """The lesson's recipes that the setting RECIPES does not name."""
+    names = [name.strip() for name in str(recipes).split(",") if name.strip()]
+    for name in names or [""]:
+        if name not in RECIPES:
+            raise CourseError(f"There is no recipe {name!r}. Choose from {', '.join(RECIPES)}.")
+    return [name for name in RECIPES if name not in names]
 
-    def __init__(self, new_pipeline: Callable, path: Path, rows: int, skip: list[str]) -> None:
-        self.new_pipeline, self.path, self.rows, self.skip = new_pipeline, path, rows, skip
+
+class Stopwatch:
+    """Runs recipes on a first file, then on a second if there is one. Keeps `timings.json`."""
+
+    def __init__(
+        self, new_pipeline: Callable, paths: Sequence[Path], key: str, skip: Sequence[str] = ()
+    ) -> None:
+        self.new_pipeline, self.paths, self.key, self.skip = new_pipeline, paths, key, skip
         self.timings: dict[str, dict[str, float]] = {}
-        self.stages: dict[str, dict[str, float]] = {}
+        self.stages: dict[str, dict[str, float]] = {}  # of the last file's run
 
     def measure(self, recipe: Callable) -> None:
-        """Time `recipe(pipeline, path, rows)` into a new `<recipe>.duckdb`."""
+        """Time `recipe(pipeline, path, key)` on each file in turn, into a new `<recipe>.duckdb`."""
         name = recipe.__name__
         if name in self.skip:
             print(f"{name}: skipped, as it is not in RECIPES")
             return
         self.timings.pop(name, None)
         try:
-            result, peak_mb = self._run(recipe)
+            with still_working():
+                result, peak_mb = self._run(recipe)
             if "error" in result:
                 raise CourseError(f"The recipe {name} stopped: {result['error'][:400]}")
-            self.timings[name] = {"seconds": round(result["seconds"], 3), "peak_mb": peak_mb}
-            self.stages[name] = {stage: result["stages"].get(stage, 0.0) for stage in STAGES}
+            seconds = [round(each, 3) for each in result["seconds"]]
+            self.timings[name] = dict(zip(["seconds", "merge_seconds"], seconds, strict=False))
+            self.timings[name]["peak_mb"] = peak_mb
         finally:
             Path("timings.json").write_text(json.dumps(self.timings, indent=2), encoding="utf-8")
-        stages = ", ".join(f"{stage} {took:.2f} s" for stage, took in self.stages[name].items())
-        print(f"{name}: {result['seconds']:.2f} s ({stages}), {peak_mb:,} MB peak")
+        stages = {stage: result["stages"].get(stage, 0.0) for stage in STAGES}
+        self.stages[name] = stages | {"other": max(seconds[-1] - sum(stages.values()), 0)}
+        runs = zip(["first load", "merge"], seconds, strict=False)
+        print(f"{name}: {_listed(dict(runs))} ({_listed(stages)}), {peak_mb:,} MB peak")
+
+    def chart(self) -> None:
+        """Draw each recipe's last run by stage, and its peak memory."""
+        _, (left, right) = plt.subplots(1, 2, figsize=(9, 3), sharey=True, layout="constrained")
+        pd.DataFrame(self.stages).T.loc[list(self.timings)].plot.barh(stacked=True, ax=left)
+        pd.DataFrame(self.timings).loc["peak_mb"].plot.barh(ax=right, color="grey")
+        title = "Time of the merge" if len(self.paths) > 1 else "Time of the load"
+        left.set(title=title, xlabel="Seconds", ylabel="Recipe")
+        right.set(title="Peak memory, libraries included", xlabel="Megabytes")
+        left.invert_yaxis()
+        plt.show()
 
     def _run(self, recipe: Callable) -> tuple[dict[str, Any], int]:
         name = recipe.__name__
         _remove_database(name)
         with tempfile.TemporaryDirectory(dir=Path.cwd(), ignore_cleanup_errors=True) as scratch:
             sample, report, log = (Path(scratch, each) for each in ("sample", "report", "log"))
-            sample.write_text(json.dumps(SAMPLE), encoding="utf-8")
+            sample.write_text(json.dumps(SAMPLE | {self.key: "warm-up"}), encoding="utf-8")
             script = Path(f"recipe_{name}.py")
-            maker = self.new_pipeline.__name__
-            main = MAIN.format(recipe=name, new_pipeline=maker, sample=str(sample))
+            main = MAIN.format(recipe=name, new_pipeline=self.new_pipeline.__name__)
             script.write_text(source_of(self.new_pipeline, recipe) + main, encoding="utf-8")
-            command = [sys.executable, str(script), str(self.path), str(self.rows), str(report)]
-            settings = {**os.environ, "DLT_DATA_DIR": scratch}
+            command = [sys.executable, *map(str, [script, report, self.key, sample, *self.paths])]
+            imports = os.pathsep.join(filter(None, [str(LESSON_FILES), os.getenv("PYTHONPATH")]))
+            settings = {**os.environ, "DLT_DATA_DIR": scratch, "PYTHONPATH": imports}
             with log.open("wb") as output:
                 process = psutil.Popen(command, env=settings, stdout=output, stderr=output)
                 peak_mb = _watch(process)
@@ -95,6 +125,10 @@ class Stopwatch:
             last_words = log.read_text(encoding="utf-8", errors="replace").strip()[-300:]
             guess = "its process was killed, perhaps for lack of memory. Try fewer ROWS."
             return {"error": last_words or guess}, peak_mb
+
+
+def _listed(seconds: dict[str, float]) -> str:
+    return ", ".join(f"{name} {took:.2f} s" for name, took in seconds.items())
 
 
 def _remove_database(name: str) -> None:
@@ -144,17 +178,18 @@ def source_of(*functions: Callable) -> str:
             if name not in function.__globals__:
                 continue
             value = function.__globals__[name]
+            plain = inspect.unwrap(value)  # the function inside a resource
             if isinstance(value, ModuleType):
                 header[name] = f"{name} = import_module({value.__name__!r})"
-            elif inspect.isfunction(value) and value.__globals__ is function.__globals__:
-                waiting.append(value)
+            elif inspect.isfunction(plain) and plain.__globals__ is function.__globals__:
+                waiting.append(plain)
             elif hasattr(value, "__name__"):
                 header[name] = f"from {value.__module__} import {value.__name__} as {name}"
             elif isinstance(value, int | str | bytes):
                 header[name] = f"{name} = {value!r}"
             else:
                 header[name] = f"{name} = import_module('pickle').loads({pickle.dumps(value)!r})"
-    imports = "\n".join(["from importlib import import_module", *sorted(header.values())])
+    imports = "\n".join([FIRST_IMPORTS, *sorted(header.values())])
     return "\n\n\n".join([imports, *bodies.values(), ""])
 
 
@@ -163,72 +198,3 @@ def _global_names(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _global_names(constant)
-
-
-def left_out(recipes: object, rows: object, known: list[str]) -> list[str]:
-    """The known recipes that RECIPES does not name. Stops if it or ROWS is unusable."""
-    if type(rows) is not int or rows < 1:
-        raise CourseError(f"ROWS must be a whole number, 1 or more, not {rows!r}.")
-    names = [name.strip() for name in str(recipes).split(",") if name.strip()]
-    for name in names or [""]:
-        if name not in known:
-            raise CourseError(f"There is no recipe {name!r}. Choose from {', '.join(known)}.")
-    return [name for name in known if name not in names]
-
-
-def count_records(path: Path, limit: int) -> int:
-    """How many records the file has, up to the limit. Each must be a JSON object."""
-    count = 0
-    try:
-        with path.open("rb") as file:
-            if file.read(3) != BOM_UTF8:
-                file.seek(0)
-            lines = ((number, line) for number, line in enumerate(file, 1) if not line.isspace())
-            for number, line in islice(lines, limit):
-                if not _is_object(line):
-                    raise CourseError(f"Line {number} of {path.name} is not a UTF-8 JSON object.")
-                count += 1
-    except OSError as error:
-        raise CourseError(f"Cannot read BOOKS_FILE {path}: {error.strerror}.") from None
-    if not count:
-        raise CourseError(f"{path.name} holds no records.")
-    return count
-
-
-def _is_object(line: bytes) -> bool:
-    try:
-        return isinstance(dlt_json.loadb(line), dict)
-    except ValueError:
-        return False
-
-
-class Fingerprint(NamedTuple):
-    rows: int
-    columns: list[str]
-    checksum: int
-
-
-def fingerprints(database: str) -> dict[str, Fingerprint]:
-    """For `books` and each child table: its rows, its typed columns and a checksum of its values.
-
-    A child row's checksum takes in its position and its parent's checksum, but no `_dlt` id.
-    """
-    listing = """
-        SELECT schema_name, table_name, list([column_name, data_type] ORDER BY column_name)
-        FROM duckdb_columns() WHERE starts_with(table_name, 'books') GROUP BY ALL ORDER BY 2
-    """
-    queries: dict[str, str] = {}
-    found = {}
-    with duckdb.connect(database, read_only=True) as connection:
-        for dataset, table, columns in connection.execute(listing).fetchall():
-            own = [(name, kind) for name, kind in columns if not name.startswith("_dlt")]
-            values, source = [f't."{name}"' for name, _ in own], f'"{dataset}"."{table}" AS t'
-            if parents := [other for other in queries if table.startswith(f"{other}__")]:
-                values += ["t._dlt_list_idx", "p.checksum"]
-                source += f" LEFT JOIN ({queries[parents[-1]]}) AS p ON p.id = t._dlt_parent_id"
-            checksum = f"hash(to_json(row({', '.join(values) or 0})))"
-            queries[table] = f"SELECT t._dlt_id AS id, {checksum} AS checksum FROM {source}"
-            totals = f"SELECT count(*), sum(checksum) FROM ({queries[table]})"
-            [(rows, total)] = connection.execute(totals).fetchall()
-            found[table] = Fingerprint(rows, [f"{name} {kind}" for name, kind in own], total)
-    return found
