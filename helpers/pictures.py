@@ -76,7 +76,7 @@ def alt_text(output_metadata: Mapping[str, Any], cell_metadata: Mapping[str, Any
 
 @cache
 def _metadata_by_cell() -> dict[str, dict[str, Any]]:
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for path in NOTEBOOKS.glob("*.ipynb"):
         with suppress(OSError, ValueError, KeyError, TypeError):  # then it is not a lesson
             cells = json.loads(path.read_bytes())["cells"]

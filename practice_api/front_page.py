@@ -59,8 +59,8 @@ print(requests.get(f"{api}/helpdesk/tickets", headers=helpdesk).json())""",
     ),
     Group(
         "Sandboxes",
-        "A sandbox has its own clock, faults, log and data. Every path on this page works under "
-        "a sandbox's path, and those below the first row work only there.",
+        "A sandbox has its own clock, faults, log and data. Make one, then put its path before "
+        "any other on this page. The rest of this list works only there.",
         [
             Endpoint("POST /practice", "Makes a sandbox, and returns its path"),
             Endpoint("PUT /clock", "Sets its time"),

@@ -101,4 +101,4 @@ def _picture(page: Page, cell: NotebookNode, output: NotebookNode) -> str:
     width = output.metadata.get("image/png", {}).get("width", drawn_width)
     size = f'width="{width}" height="{drawn_height * width // drawn_width}"'
     image = f'<img src="{page.path_to(name)}" alt="{escape(alt)}" {size} style="--width:{width}px">'
-    return f'<div class="scroll picture">{image}</div>'
+    return f'<div class="scroll picture"><a href="{page.path_to(name)}">{image}</a></div>'

@@ -25,7 +25,7 @@ def connect(pages: list[Page], other_files: set[str]) -> None:
                 continue
             path = unquote(url.path) or posixpath.basename(page.source)
             name = posixpath.normpath(posixpath.join(posixpath.dirname(page.source), path))
-            is_wanted_as_a_file = tag.name == "img" or tag.has_attr("download")
+            is_wanted_as_a_file = name not in by_source or tag.has_attr("download")
             if is_wanted_as_a_file and (name in page.files or name in other_files):
                 continue
             if name in by_source and (not url.fragment or unquote(url.fragment) in anchors[name]):

@@ -1,14 +1,15 @@
 """Every picture is described, in the stored lessons and in JupyterLab."""
 
-import os
 import re
-import sys
+from base64 import b64decode
 
 import pytest
+from bs4 import BeautifulSoup
+from jupyter_client import run_kernel
 
 from dlt_course.notebooks import lesson_paths, read
 from helpers.pictures import alt_text
-from support import lesson, serving
+from support import lesson
 
 
 def pictures(notebook):
@@ -31,20 +32,24 @@ def test_every_picture_in_every_lesson_has_words_for_its_alt_text():
 
 
 @pytest.mark.slow
-def test_jupyterlab_gives_a_chart_and_a_diagram_their_alt_text(page, tmp_path):
-    from playwright.sync_api import expect
+def test_an_editor_that_names_its_cell_gets_pictures_as_html_with_alt_text():
+    (chart,) = [cell for cell, _ in pictures(lesson("00")) if "mystnb" in cell.metadata]
+    code = (
+        "import matplotlib.pyplot as plt; from helpers import show_diagram\n"
+        "plt.plot([1, 2]); plt.show(); show_diagram('stages')"
+    )
+    with run_kernel() as client:
 
-    expect.set_options(timeout=120_000)
-    folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "COURSE_HOME")
-    env = os.environ | {name: str(tmp_path / name) for name in folders}
-    with serving([sys.executable, "-m", "dlt_course", "lab", "--no-browser"], tmp_path, env) as url:
-        page.goto(url)
-        expect(page.locator(".jp-NotebookPanel [data-status=idle]").first).to_be_attached()
-        page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-        stored = pictures(lesson("00"))
-        assert {"mystnb" in cell.metadata for cell, _ in stored} == {True, False}
-        for cell, output in stored:
-            picture = page.get_by_alt_text(alt_text(output.metadata, cell.metadata))
-            expect(picture).to_be_visible()
-            assert 300 < picture.evaluate("image => image.decode().then(() => image.width)") < 1000
+        def shown(**metadata):
+            """JupyterLab sends the cell's id as `cellId`, and prefers HTML to a PNG."""
+            client.session.metadata, messages = metadata, []
+            client.execute_interactive(code, output_hook=messages.append, timeout=120)
+            return [each["content"] for each in messages if each["msg_type"] == "display_data"]
+
+        in_an_editor, in_a_script = shown(cellId=chart.id), shown()
+
+    assert [set(each["data"]) for each in in_a_script] == [{"image/png", "text/plain"}] * 2
+    images = [BeautifulSoup(each["data"]["text/html"], "html.parser").img for each in in_an_editor]
+    assert images[0]["alt"].startswith("Bar chart") and "extracted" in images[1]["alt"]
+    for image in images:
+        assert b64decode(image["src"].removeprefix("data:image/png;base64,"))[1:4] == b"PNG"

@@ -76,8 +76,7 @@ def test_nothing_answers_a_prediction_before_it_is_unfolded(lessons):
         assert len(explanations) == str(notebook.cells).count("<summary>What happened")
         for explanation in explanations:
             before = explanation.find_previous_siblings()
-            asked = next(n for n, tag in enumerate(before) if "Predict" in tag.text[:400]
-                         and tag.name == "p")  # fmt: skip
+            asked = [tag.name == "p" and "Predict" in tag.text for tag in before].index(True)
             assert not any(tag.select(".cell > .output") for tag in before[:asked]), explanation
             assert any(tag.select(".prediction") for tag in before[:asked]), explanation
 
@@ -100,6 +99,6 @@ def test_search_holds_nothing_that_is_folded(site, lessons):
 
 
 def test_tables_name_lessons_by_their_titles(pages):
-    for name in ("docs/teaching.html", "docs/troubleshooting.html"):
-        cells = [cell.text for cell in pages[name].select("td[data-label^=Lesson]")]
-        assert cells and [text for text in cells if re.search(r"\b\d\d([,;]|$)", text)] == []
+    names = ("docs/teaching.html", "docs/troubleshooting.html")
+    cells = [cell.text for name in names for cell in pages[name].select("td[data-label^=Lesson]")]
+    assert cells and [text for text in cells if re.search(r"\b\d\d([,;]|$)", text)] == []

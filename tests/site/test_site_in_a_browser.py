@@ -108,6 +108,16 @@ def test_wrapped_code_is_copied_as_written_and_a_wide_picture_scrolls(visit):
     page.wait_for_function("document.querySelector('.picture').scrollLeft > 0")
 
 
+def test_the_notebook_and_the_course_are_saved_even_from_a_folder(visit, site):
+    page = visit(LESSON)
+    offers = {"this notebook": LESSON.replace(".html", ".ipynb"), "the course": "dlt-course.zip"}
+    for offer, name in offers.items():
+        with page.expect_download() as saved:
+            page.get_by_role("link", name=f"Download {offer}").press("Enter")
+        assert saved.value.suggested_filename == Path(name).name
+        assert saved.value.path().read_bytes() == (site / name).read_bytes()
+
+
 def test_a_page_reads_without_scripts(visit):
     page = visit(LESSON, PHONE, java_script_enabled=False)
     page.get_by_role("button", name="Menu").click()

@@ -76,6 +76,11 @@
     block.prepend(button);
   }
 
+  // From a folder, a browser would show the linked notebook as text instead of saving it.
+  function saveFromThePage(link) {
+    link.href = URL.createObjectURL(new Blob([link.dataset.notebook], { type: "application/x-ipynb+json" }));
+  }
+
   // What is too wide says so, and takes the focus, so that the arrow keys scroll it.
   const widths = new ResizeObserver((changes) => {
     for (const { target } of changes) {
@@ -92,6 +97,7 @@
     setUpMenu();
     setUpPredictions();
     all(".code").forEach(addCopyButton);
+    if (location.protocol === "file:") all("[data-notebook]").forEach(saveFromThePage);
     all(".scroll").forEach((box) => widths.observe(box));
   });
 })();
