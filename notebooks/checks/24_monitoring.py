@@ -26,7 +26,7 @@ def recorded_run(answer: Callable[[dlt.Pipeline, object, list[Row]], object]) ->
             raise ConnectionError("The source is down")
         yield from rows
 
-    rows = [{"id": 1, "fees": [5, 6, 7]}, {"id": 2}]
+    rows: list[Row] = [{"id": 1, "fees": [5, 6, 7]}, {"id": 2}]
     answer(trial, loans(rows), history)
     assert len(history) == 1, "A good night should add exactly one entry to the history."
     assert trial.default_schema_name and not trial.has_pending_data, "The data must be loaded."

@@ -52,7 +52,8 @@ class Project:
         if function:
             body = ast.parse(self.read(file)).body
             (node,) = [n for n in body if isinstance(n, ast.FunctionDef) and n.name == function]
-            lines = lines[[*node.decorator_list, node][0].lineno - 1 : node.end_lineno]
+            first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
+            lines = lines[first - 1 : node.end_lineno]
         text = "\n".join(lines)
         fenced = f"```{'python' if file.endswith('.py') else 'toml'}\n{text}\n```"
         display({"text/markdown": fenced, "text/plain": text}, raw=True)
