@@ -135,7 +135,7 @@ def fetch(db: Database, url: str, end: date, airport: str, since: datetime) -> p
 def load(db: Database, resources: list[DltResource]) -> dict[str, int]:
     """Run dlt in an empty working directory, and return the rows sent to each table."""
     with TemporaryDirectory() as folder:
-        destination = dlt.destinations.duckdb(db)
+        destination = dlt.destinations.duckdb(db, supports_transactions=True)
         pipeline = dlt.pipeline("nightly", folder, destination=destination, dataset_name="raw")
         pipeline.run(resources, schema_contract=FROZEN, loader_file_format="parquet")
         normalized = pipeline.last_trace and pipeline.last_trace.last_normalize_info

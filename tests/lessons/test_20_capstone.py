@@ -165,6 +165,14 @@ def test_a_bad_reply_is_named_and_changes_nothing(job, sandbox, change, cause):
     assert "EWR" in message and cause in message
 
 
+def test_a_merge_that_stops_between_its_delete_and_its_insert_loses_nothing(job, tmp_path):
+    with duckdb.connect(tmp_path / "flights.duckdb") as db:  # the insert will be refused
+        db.execute("ALTER TABLE raw.flights ALTER tailnum SET NOT NULL")
+    write(job.inbox / "1.csv", [LINES[0], LINES[1].replace("N14228", "NA"), *LINES[2:31]])
+    before = job.rows("raw.flights")
+    assert job.run() == 1 and job.rows("raw.flights") == before
+
+
 def test_a_wrong_flag_gets_its_reason(job):
     assert "out of allowed range" in job.fails("--end", "2030-01-01")
     assert "There is no file in nowhere" in job.fails("--inbox", "nowhere")
