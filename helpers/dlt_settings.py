@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from helpers.privacy import NO_TELEMETRY
@@ -31,6 +33,20 @@ def point_dlt_at(folder: Path) -> None:
     context = RunContext(str(folder))
     context._global_dir = str(folder / ".dlt")  # in place of ~/.dlt, which has no setting
     Container()[PluggableRunContext].reload(context)
+
+
+@contextmanager
+def dlt_settings_restored() -> Iterator[None]:
+    """Afterwards dlt reads its earlier files again, so restore the variables inside this block."""
+    from dlt.common.configuration.container import Container
+    from dlt.common.configuration.specs import PluggableRunContext
+
+    earlier = Container()[PluggableRunContext].context
+    try:
+        yield
+    finally:
+        forget_active_pipeline()
+        Container()[PluggableRunContext].reload(earlier)
 
 
 def forget_active_pipeline() -> None:

@@ -4,6 +4,7 @@ import socket
 import pytest
 
 from helpers.services import Sandbox
+from postgres import new_database
 from practice_api.server import start_in_background
 
 
@@ -15,6 +16,12 @@ def api_url():
 @pytest.fixture
 def sandbox(api_url):
     return Sandbox(api_url + Sandbox(api_url).call("POST", "/practice")["path"])
+
+
+@pytest.fixture
+def postgres():
+    with new_database() as url:
+        yield url
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ class Airport:
     """Plays the owner of the source. On PostgreSQL it touches only the schemas that it made."""
 
     def __init__(self, postgres_url: str = "") -> None:
-        self.server = _server_at(postgres_url) if postgres_url else None
+        self.server = server_at(postgres_url) if postgres_url else None
         url = sa.make_url("sqlite:///airport.sqlite")
         if self.server:
             options = f"-csearch_path={SOURCE} -ctimezone=UTC"
@@ -95,7 +95,7 @@ def _flights_on(days: Iterable[int]) -> pd.DataFrame:
     return _january().loc[_january()["day"].isin(days), FLIGHTS.columns.keys()]
 
 
-def _server_at(address: str) -> sa.Engine:
+def server_at(address: str) -> sa.Engine:
     """Try the address, and report a problem without showing the password."""
     if not re.fullmatch(r"postgres[\w+]*://[^@]+@(\[.+\]|[^@:/]*)(:\d+)?([/?][^@]*)?", address):
         raise CourseError(

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from airport_database import _server_at
+from airport_database import server_at
 from helpers.errors import CourseError
 
 DATASET = "dlt_course_prod"
@@ -16,7 +16,7 @@ class Production:
     """On PostgreSQL it touches only the lesson's tables, in the schemas that it made."""
 
     def __init__(self, postgres_url: str = "") -> None:
-        self.server = _server_at(postgres_url) if postgres_url else None
+        self.server = server_at(postgres_url) if postgres_url else None
         self.kind, self.address = "duckdb", "prod.duckdb"
         if self.server:
             url = self.server.url.set(drivername="postgresql")

@@ -15,11 +15,11 @@ from unittest.mock import patch
 
 import dlt
 import pandas as pd
-from dlt.common.runtime.run_context import RunContext, switched_run_context
+from dlt.common.runtime import run_context
 from IPython.display import display
 
 from dlt_course.commands.new import create
-from helpers.dlt_settings import forget_active_pipeline
+from helpers.dlt_settings import dlt_settings_restored, forget_active_pipeline
 
 Variables = Mapping[str, str] | None
 
@@ -86,17 +86,18 @@ class Project:
         on_terminate, modules = signal.getsignal(signal.SIGTERM), set(sys.modules)
         forget_active_pipeline()
         with (
+            dlt_settings_restored(),
             chdir(self.folder),
             patch.dict(os.environ, variables, clear=True),
             patch.object(sys, "path", [str(self.folder), *sys.path]),
             patch.object(sys, "dont_write_bytecode", True),
             patch.object(logging.getLogger("dlt"), "filters", []),
-            switched_run_context(RunContext(str(self.folder))),
+            patch.object(run_context, "global_dir", lambda: str(self.folder / ".dlt")),  # not ~
         ):
             try:
+                run_context.switch_context(str(self.folder))
                 yield
             finally:
-                forget_active_pipeline()
                 signal.signal(signal.SIGTERM, on_terminate)
                 for name in set(sys.modules) - modules:
                     file = getattr(sys.modules[name], "__file__", None)

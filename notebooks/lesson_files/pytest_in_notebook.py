@@ -18,11 +18,9 @@ from types import ModuleType
 from unittest import mock
 
 import pytest
-from dlt.common.configuration.container import Container
-from dlt.common.configuration.specs import PluggableRunContext
 
 from dlt_course.commands.new import create
-from helpers.dlt_settings import forget_active_pipeline, point_dlt_at
+from helpers.dlt_settings import dlt_settings_restored, point_dlt_at
 from helpers.errors import CourseError
 from waiting import still_working
 
@@ -89,17 +87,13 @@ class Project:
     def _own_settings(self) -> Iterator[None]:
         """The project's .dlt folder, and of dlt's variables only those for a source."""
         kept = {name: value for name, value in os.environ.items() if name.startswith("SOURCES__")}
-        earlier = Container()[PluggableRunContext].context
-        try:
-            with mock.patch.dict(os.environ, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", COLUMNS="90"):
-                point_dlt_at(self.folder)
-                os.environ.update(kept)
-                for name in OUTSIDE_SETTINGS:
-                    os.environ.pop(name, None)
-                yield
-        finally:
-            forget_active_pipeline()
-            Container()[PluggableRunContext].reload(earlier)
+        variables = mock.patch.dict(os.environ, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", COLUMNS="90")
+        with dlt_settings_restored(), variables:
+            point_dlt_at(self.folder)
+            os.environ.update(kept)
+            for name in OUTSIDE_SETTINGS:
+                os.environ.pop(name, None)
+            yield
 
     @contextmanager
     def _own_modules(self) -> Iterator[None]:

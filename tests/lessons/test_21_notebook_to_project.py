@@ -3,35 +3,21 @@
 import os
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
-from uuid import uuid4
+from unittest.mock import patch
 
-import psycopg2
+import dlt
 import pytest
+from dlt.common.runtime import run_context
 
 from helpers.errors import CourseError
 from lesson_steps import sanitized
+from postgres import on_postgres
 from production_database import Production
 from project_runner import Project
-from support import execute, lesson, query, recipe, server
+from support import execute, lesson, query, recipe
 
 PROD = {"JOB__ENVIRONMENT": "prod", "DESTINATION__PROD__DESTINATION_TYPE": "duckdb"}
-
-
-def on_postgres(url, sql):
-    with closing(psycopg2.connect(url)) as connection, connection.cursor() as cursor:
-        connection.autocommit = True
-        cursor.execute(sql)
-        return cursor.fetchall() if cursor.description else None
-
-
-@pytest.fixture
-def postgres():
-    admin, name = server("TEST_POSTGRES_URL"), f"lesson_21_{uuid4().hex}"
-    on_postgres(admin, f"CREATE DATABASE {name}")
-    yield f"{admin.rsplit('/', 1)[0]}/{name}"
-    on_postgres(admin, f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture
@@ -159,3 +145,13 @@ def test_on_postgresql_the_lesson_shows_the_same_and_keeps_what_was_there(postgr
     assert not list(tmp_path.glob("21_*/*/prod.duckdb"))
     for table in theirs:
         assert on_postgres(postgres, f"SELECT * FROM {table}") == [(7,)]
+
+
+def test_a_project_leaves_no_secret_behind_and_reads_none_of_the_learners(project):
+    home = project.folder.with_name("home")
+    home.mkdir()
+    (home / "secrets.toml").write_text('[job]\nwebhook_url = "their own"', encoding="utf-8")
+    with patch.object(run_context, "global_dir", lambda: str(home)), project.entered():
+        assert dlt.secrets["sources.api.token"] == "practice-billing-token"
+        assert dlt.secrets.get("job.webhook_url") is None
+    assert dlt.secrets.get("sources.api.token") is None

@@ -5,15 +5,12 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import closing
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
-from uuid import uuid4
 
 import dlt
 import duckdb
-import psycopg2
 import pytest
 
 from dlt_course.commands.new import create
@@ -21,7 +18,7 @@ from forum_posts import compare
 from helpers.cells import read_cells
 from helpers.dlt_settings import forget_active_pipeline
 from helpers.paths import NOTEBOOKS
-from support import lesson, query, recipe, run_recipe, server
+from support import lesson, query, recipe, run_recipe
 from text_search import places_holding
 
 WREN = "wren@example.com"
@@ -47,16 +44,10 @@ def settings(sandbox, tmp_path, monkeypatch):
 
 @pytest.fixture(params=["duckdb", "postgres"])
 def destination(request, monkeypatch):
-    if request.param == "duckdb":
-        yield request.param
-        return
-    admin, name = server("TEST_POSTGRES_URL"), f"forum_{uuid4().hex}"
-    monkeypatch.setenv("DESTINATION__POSTGRES__CREDENTIALS", f"{admin.rsplit('/', 1)[0]}/{name}")
-    with closing(psycopg2.connect(admin)) as connection, connection.cursor() as cursor:
-        connection.autocommit = True
-        cursor.execute(f"CREATE DATABASE {name}")
-        yield request.param
-        cursor.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    if request.param == "postgres":
+        url = request.getfixturevalue("postgres")
+        monkeypatch.setenv("DESTINATION__POSTGRES__CREDENTIALS", url)
+    return request.param
 
 
 @pytest.fixture

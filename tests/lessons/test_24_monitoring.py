@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 import duckdb
 import pytest
 from filelock import FileLock
-from test_21_notebook_to_project import postgres  # noqa: F401
 
 from helpers.paths import NOTEBOOKS
 from support import free_port, is_listening, recipe

@@ -4,36 +4,18 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
-from uuid import uuid4
 
-import psycopg2
 import requests
 
 from dlt_course.commands.new import create
-from support import query, server
+from postgres import on_postgres
+from support import query
 
 TOKEN = "billing-Zq81x/secret+token"
-
-
-def on_postgres(url, sql):
-    with closing(psycopg2.connect(url)) as connection, connection.cursor() as cursor:
-        connection.autocommit = True
-        cursor.execute(sql)
-        return cursor.fetchall() if cursor.description else None
-
-
-@contextmanager
-def new_database():
-    admin, name = server("TEST_POSTGRES_URL"), f"starter_{uuid4().hex}"
-    on_postgres(admin, f"CREATE DATABASE {name}")
-    try:
-        yield f"{admin.rsplit('/', 1)[0]}/{name}"
-    finally:
-        on_postgres(admin, f"DROP DATABASE {name} WITH (FORCE)")
 
 
 class Project:

@@ -10,9 +10,10 @@ from datetime import datetime
 
 import duckdb
 import pytest
-from starter_project import TOKEN, Project, new_database, on_postgres
+from starter_project import TOKEN, Project
 
 from dlt_course.commands.new import STARTER
+from postgres import new_database, on_postgres
 
 slow = pytest.mark.slow
 on_both = pytest.mark.parametrize("project", ["duckdb", "postgres"], indirect=True)
