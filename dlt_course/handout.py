@@ -11,8 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from dlt_course.copy.checkout import is_original
 from dlt_course.copy.update import is_lesson
-from dlt_course.notebooks import NO_SOLUTIONS
-from dlt_course.stored import has_tag, parse, serialise
+from dlt_course.stored import NO_SOLUTIONS, has_tag, parse, serialise
 from helpers.errors import CourseError
 from helpers.paths import COURSE
 
@@ -68,13 +67,6 @@ def uncommitted() -> list[str]:
     changes = _git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     names = [entry[3:] for entry in changes.decode(errors="replace").split("\0")[:-1]]
     return sorted(filter(_is_handed_out, names))
-
-
-def project_solution(name: str) -> Path:
-    """The file of a project's solution, which a handout may have left out."""
-    if not (path := COURSE / "projects" / name / "solution.py").is_file():
-        raise CourseError(f"{NO_SOLUTIONS} Leave out --solved to start from the stub.")
-    return path
 
 
 def _git(*arguments: str) -> bytes:

@@ -7,12 +7,11 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from dlt_course.stored import LESSON_NAME, has_tag, parse
+from dlt_course.stored import LESSON_NAME, NO_SOLUTIONS, has_tag, parse
 from helpers.errors import CourseError
 from helpers.paths import NOTEBOOKS
 
 QUIET_KERNEL = ["--log-level=CRITICAL"]
-NO_SOLUTIONS = "This copy of the course was handed out without solutions."
 
 
 def lesson_paths() -> list[Path]:

@@ -7,6 +7,7 @@ from typing import Any
 Json = dict[str, Any]
 
 LESSON_NAME = r"(\d\d|appendix)_\w+"  # not the copies that a learner makes beside a lesson
+NO_SOLUTIONS = "This copy of the course was handed out without solutions."
 
 
 def parse(content: bytes) -> Json | None:

@@ -4,6 +4,7 @@ import ast
 import dis
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import CodeType
@@ -28,11 +29,13 @@ class Cell:
         return not self.tags & (STATELESS | {"looks"})
 
 
-def _globals_in(code: CodeType) -> set[str]:
-    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    steps = [step for each in inner for step in dis.get_instructions(each)]
-    names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    return names.union(*map(_globals_in, inner))
+def globals_read(code: CodeType) -> Iterator[str]:
+    """The global names that this code reads, at once or inside its functions."""
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield step.argval
+        elif isinstance(step.argval, CodeType):
+            yield from globals_read(step.argval)
 
 
 def read_cells(path: Path) -> list[Cell]:
@@ -55,7 +58,8 @@ def read_cells(path: Path) -> list[Cell]:
             elif step.opname == "STORE_NAME" and not (importing and step.argval in bound_by):
                 cell.binds.add(step.argval)
             importing = step.opname.startswith("IMPORT_")
-        in_functions.append(_globals_in(code))
+        functions = [each for each in code.co_consts if isinstance(each, CodeType)]
+        in_functions.append({name for each in functions for name in globals_read(each)})
         waiting = cell.reads | (in_functions[-1] - cell.binds)
         while waiting := (waiting & bound_by.keys()) - cell.needs.keys():
             cell.needs |= {name: bound_by[name] for name in waiting}

@@ -1,7 +1,6 @@
 """Mark a folder of learners' notebooks and projects, and write a gradebook."""
 
 import random
-import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from dlt_course.grading.gradebook import gradebook, most_missed, one_line
 from dlt_course.grading.model import Marks, Work
 from dlt_course.grading.room import Marker
 from dlt_course.grading.submissions import learners_in, work_of
+from dlt_course.trials.process import interrupt_when_terminated
 from helpers.errors import CourseError
 
 
@@ -28,9 +28,7 @@ def main(folder: Path, output: Path, seconds: int, megabytes: int) -> None:
     if any(output.resolve().is_relative_to(learner.resolve()) for learner in learners):
         raise CourseError(f"{output} is among a learner's files. Name another place.")
     marker = Marker(Limits(seconds, megabytes), random.randrange(10**6), time_limit())
-    for ending in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # end the exams too, as Ctrl+C does
-        if signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:  # as under nohup
-            signal.signal(getattr(signal, ending), signal.default_int_handler)
+    interrupt_when_terminated()
 
     marked: list[tuple[Work, Marks]] = []
     with gradebook(output) as add_row:

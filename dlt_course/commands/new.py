@@ -10,6 +10,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from dlt_course import projects
+from dlt_course.stored import NO_SOLUTIONS
 from helpers.errors import CourseError
 from helpers.paths import COURSE
 
@@ -64,9 +65,12 @@ def create(folder: Path, leave_out: Sequence[str] = ()) -> None:
 def create_project(folder: Path, name: str, solved: bool) -> None:
     """The starter, with the project's brief, source and settings in place of its invoices."""
     project, layout = STARTER.with_name(name), Layout.of(name)
+    script = project / ("solution.py" if solved else "stub.py")
+    if solved and not script.exists():
+        raise CourseError(f"{NO_SOLUTIONS} Leave out --solved to start from the stub.")
     create(folder, layout.leave_out)
     shutil.copyfile(project / "BRIEF.md", folder / "BRIEF.md")
-    shutil.copyfile(project / ("solution.py" if solved else "stub.py"), folder / layout.script)
+    shutil.copyfile(script, folder / layout.script)
 
     readme = (project / "README.md").read_text(encoding="utf-8")
     if (folder / "README.md").exists():

@@ -3,13 +3,13 @@
 import os
 import random
 import shlex
-import signal
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
 
 from dlt_course.projects import load, project_in
+from dlt_course.trials.process import interrupt_when_terminated
 from dlt_course.trials.report import describe
 from dlt_course.trials.runner import run_trials
 from helpers.errors import CourseError
@@ -33,9 +33,7 @@ def main(folder: Path, only: str | None, seed: int | None) -> None:
     seed = random.randrange(10_000) if seed is None else seed
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     command = join(["dlt-course", "trial", str(folder), "--seed", str(seed)])
-    for ending in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # end the runs too, as Ctrl+C does
-        if signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:  # as under nohup
-            signal.signal(getattr(signal, ending), signal.default_int_handler)
+    interrupt_when_terminated()
 
     print(f"Trials of {name}, on invented data from seed {seed}.")
     held, failed = 0, []

@@ -6,14 +6,14 @@ That is the answer's cell, and the statements elsewhere that define what it uses
 import ast
 import dis
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from types import CodeType
 
 from IPython.core.inputtransformer2 import TransformerManager
 
 from dlt_course.grading.lessons import Lesson
 from dlt_course.stored import Json, answer_name, has_tag
+from helpers.cells import globals_read
 
 # Checks and set-up are the course's to run, and a magic may be a `%pip install`.
 NEVER_RUN = re.compile(r"(@check|lesson\.check|(\w+ = )?(start_lesson|get_ipython))\(")
@@ -122,12 +122,6 @@ def _statement(place: int, node: ast.stmt) -> Statement:
     is_definition = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
     alters = altered[1] if altered and not is_definition else ""
     is_import = isinstance(node, ast.Import | ast.ImportFrom)
-    return Statement(place, source, frozenset(binds), frozenset(_reads(code)), alters, is_import)
-
-
-def _reads(code: CodeType) -> Iterator[str]:
-    steps = dis.get_instructions(code)
-    yield from (step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL"))
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _reads(inner)
+    return Statement(
+        place, source, frozenset(binds), frozenset(globals_read(code)), alters, is_import
+    )

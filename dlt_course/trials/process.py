@@ -18,6 +18,13 @@ from dlt_course.trials.model import Failed
 MAX_OUTPUT_BYTES = 5_000_000
 
 
+def interrupt_when_terminated() -> None:
+    """Take a kill or a closed terminal as Ctrl+C, so that the scripts under way are ended too."""
+    for ending in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:  # as under nohup
+            signal.signal(getattr(signal, ending), signal.default_int_handler)
+
+
 def run_script(
     script: Path,
     python: Path,

@@ -111,13 +111,12 @@ def test_nothing_is_overwritten(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def test_asking_a_bare_handout_for_a_solution_gets_one_line(made, tmp_path, monkeypatch):
-    assert handout.project_solution("helpdesk").is_file()
-    monkeypatch.setattr(handout, "COURSE", course := unzipped(made[0] / "bare.zip", tmp_path))
-    with pytest.raises(CourseError, match="Leave out --solved"):
-        handout.project_solution("helpdesk")
-    for arguments in (["run", "00", "--solutions"], ["handout", "again.zip"]):
+def test_asking_a_bare_handout_for_a_solution_gets_one_line(made, tmp_path):
+    course = unzipped(made[0] / "bare.zip", tmp_path)
+    solved = ["new", "desk", "--project", "helpdesk", "--solved"]
+    for arguments in (["run", "00", "--solutions"], ["handout", "again.zip"], solved):
         command = [sys.executable, "-m", "dlt_course", *arguments]
         result = subprocess.run(command, cwd=course, capture_output=True, text=True)
         assert result.returncode == 1 and notebooks.NO_SOLUTIONS in result.stderr, arguments
         assert len((result.stdout + result.stderr).splitlines()) == 1
+    assert not (course / "desk").exists()

@@ -49,7 +49,7 @@ def test_an_answer_outlives_an_update_in_a_real_browser(page, tmp_path):
         expect(page.locator(".jp-OutputArea-output")).to_have_count(0)
 
         page.goto(f"http://{urlsplit(address).netloc}/lab/tree/{LESSON}")
-        expect(lesson.locator("[data-status=idle]").first).to_be_attached()
+        expect(page.get_by_text("Python 3 | Idle")).to_be_visible()
         editor("pipeline.load()").click()  # in a new kernel, with no set-up
         page.keyboard.press("Shift+Enter")
         expect(lesson.get_by_text("OutOfOrder: Start from the top")).to_be_visible()
@@ -58,6 +58,7 @@ def test_an_answer_outlives_an_update_in_a_real_browser(page, tmp_path):
         expect(lesson.get_by_text("Not attempted yet.")).to_have_count(3)
         schema = lesson.locator(".jp-CodeCell", has_text="show_schema(pipeline").locator("img")
         assert schema.evaluate("image => image.naturalWidth") > 300
+        assert schema.get_attribute("alt").startswith("Schema with tables")
 
         answer({"films": 2})
         expect(lesson.get_by_text("Not yet. Expect the top table")).to_be_visible()

@@ -1,10 +1,9 @@
 """Finding the text of a definition, with all that it needs, in a file or in a notebook's cells."""
 
 import ast
-import dis
-from collections.abc import Iterator
 from dataclasses import dataclass
-from types import CodeType
+
+from helpers.cells import globals_read
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def with_needs(name: str, known: dict[str, Definition]) -> list[str]:
     def visit(each: str) -> None:
         if each in known and each not in seen:
             seen.add(each)
-            for needed in _globals_read(compile(known[each].text, each, "exec")):
+            for needed in globals_read(compile(known[each].text, each, "exec")):
                 visit(needed)
             texts.append(known[each].text)
 
@@ -49,11 +48,3 @@ def _bound_by(node: ast.stmt) -> list[str]:
         parts = [part for target in targets for part in getattr(target, "elts", [target])]
         return [part.id for part in parts if isinstance(part, ast.Name)]
     return []
-
-
-def _globals_read(code: CodeType) -> Iterator[str]:
-    for step in dis.get_instructions(code):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            yield step.argval
-        elif isinstance(step.argval, CodeType):
-            yield from _globals_read(step.argval)
