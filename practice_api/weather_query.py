@@ -29,7 +29,9 @@ def coordinates(params: QueryParams) -> list[tuple[float, float]]:
         longitudes = [float(text) for text in _listed(params, "longitude")]
     except ValueError:
         raise BadQuery("Parameter 'latitude' and 'longitude' must be numbers") from None
-    if not latitudes or len(latitudes) != len(longitudes):
+    if not latitudes and not longitudes:
+        raise BadQuery("Give a place, as in ?latitude=40.64&longitude=-73.78")
+    if len(latitudes) != len(longitudes):
         raise BadQuery("Parameter 'latitude' and 'longitude' must have the same number of elements")
     for name, values, most in (("Latitude", latitudes, 90), ("Longitude", longitudes, 180)):
         for value in values:

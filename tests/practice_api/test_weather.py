@@ -147,6 +147,7 @@ def test_provisional_readings_settle(archive, sandbox):
     [
         ({"latitude": 100}, "Latitude must be in range of -90 to 90°. Given: 100.0."),
         ({"longitude": -181}, "Longitude must be in range of -180 to 180°. Given: -181.0."),
+        ({"latitude": None, "longitude": None}, "Give a place"),
         ({"longitude": None}, "'latitude' and 'longitude' must have the same number of elements"),
         (on("2025-02-28"), "'start_date' is out of allowed range from 2025-03-01 to 2025-06-17"),
         ({"start_date": "2025-06-02", "end_date": "2025-06-18"}, "'end_date' is out of allowed"),
