@@ -24,7 +24,7 @@ def source(
     token: str = dlt.secrets.value,
 ) -> DltResource:
     """Everything since the last run. `start` and `end` are for a backfill, which no trial asks."""
-    return tickets(base_url, token)
+    return tickets(base_url, token)  # only a start: split it into as many resources as you like
 
 
 @dlt.resource

@@ -53,8 +53,8 @@ def load(pipeline: dlt.Pipeline, start: datetime | None, end: datetime | None) -
         pipeline.run(data, loader_file_format="parquet")  # a tenth of the default's memory
     index_merge_keys(pipeline)
     normalized = pipeline.last_trace and pipeline.last_trace.last_normalize_info
-    counts = normalized.row_counts if normalized else {}
-    return {table: rows for table, rows in counts.items() if not table.startswith("_dlt")}
+    counts = sorted(normalized.row_counts.items()) if normalized else []
+    return {table: rows for table, rows in counts if not table.startswith("_dlt")}
 
 
 def run(environment: str, start: datetime | None, end: datetime | None) -> dict[str, int]:
