@@ -23,9 +23,9 @@ _held_locks: dict[Path, BaseFileLock] = {}
 
 def course_home() -> Path:
     home = users_path(os.environ.get("COURSE_HOME") or "course_work")
-    if "'" in str(home):
+    if set("'%") & set(str(home)):
         raise CourseError(
-            f"dlt cannot load Parquet from a path with an apostrophe, as in {home}. "
+            f"dlt cannot load from a path with an apostrophe or a % sign, as in {home}. "
             f"Rename that folder, or {_ELSEWHERE}"
         )
     return home

@@ -116,8 +116,9 @@ info.is_notebook = lambda: True
     assert "Colab was asked" in start(before=colab + LOAD).stderr
 
 
-def test_an_apostrophe_in_the_path_is_named(start, tmp_path):
-    assert "a path with an apostrophe" in start(COURSE_HOME=str(tmp_path / "O'Brien")).stderr
+@pytest.mark.parametrize("name", ["O'Brien", "100% done"])
+def test_a_path_that_dlt_cannot_use_is_named(start, tmp_path, name):
+    assert "a path with an apostrophe or a % sign" in start(COURSE_HOME=str(tmp_path / name)).stderr
 
 
 def test_clean_removes_only_earlier_runs_and_only_when_told(start, own, tmp_path):

@@ -26,6 +26,8 @@ def fresh_pipeline(environment: str, folder: Path) -> dlt.Pipeline:
     """A pipeline with an empty working directory, which takes its cursor from the destination."""
     if not source.NAME.isidentifier():
         raise ValueError("NAME in source.py must be one word, such as billing or web_shop")
+    if "%" in str(folder):
+        raise ValueError("dlt cannot work in a path with a % sign. Set job.state_dir")
     # The source can send a pending package's rows again, so we discard the package. Unlike
     # abort_packages(), this works wherever a run was killed, and leaves none of its rows on disk.
     if (folder / source.NAME).exists():

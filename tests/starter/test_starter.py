@@ -216,8 +216,9 @@ def test_fields_that_snake_case_would_fold_keep_their_columns(project):
 
 
 @slow
-def test_a_folder_with_an_apostrophe_is_told_the_cure(tmp_path, sandbox):
-    project = Project(tmp_path / "O'Brien", sandbox)
+@pytest.mark.parametrize("name", ["O'Brien", "100% done"])
+def test_a_folder_that_dlt_cannot_use_is_told_the_cure(tmp_path, sandbox, name):
+    project = Project(tmp_path / name, sandbox)
     assert "Set job.state_dir" in project.run(status=1)
     project.run(JOB__STATE_DIR=str(tmp_path / "state"))
     project.assert_right()
