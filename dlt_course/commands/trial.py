@@ -35,7 +35,7 @@ def main(folder: Path, only: str | None, seed: int | None) -> None:
     command = join(["dlt-course", "trial", str(folder), "--seed", str(seed)])
     interrupt_when_terminated()
 
-    print(f"Trials of {name}, on invented data from seed {seed}.")
+    print(f"Trials of {name}, on {project.data} from seed {seed}.")
     held, failed = 0, []
     with closing(run_trials(folder, project, others, seed, seconds)) as results:
         for result in results:

@@ -192,6 +192,7 @@ PROJECT = Project(
     dataset="raw",
     tables=(FLIGHTS, WEATHER),
     source=Flights,
+    data="real flights, with invented faults",
     trials=(
         Trial("first-load", CAPSTONE, "Milestone 1: a key for a flight", first_load),
         Trial("next-night", "07_incremental_loading", "Late and revised rows", next_night),

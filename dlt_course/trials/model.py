@@ -50,3 +50,4 @@ class Project:
     source: Callable[[int], Source]  # from a seed
     trials: tuple[Trial, ...]  # the others all go on from where the first one ends
     sample: Callable[[Path], None] | None = None  # writes data to try by hand, in a new project
+    data: str = "invented data"  # as the report labels it
