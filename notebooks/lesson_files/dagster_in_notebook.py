@@ -1,8 +1,6 @@
 """Copies, shows and runs the Dagster project in `orchestration/` from a notebook."""
 
 import io
-import os
-import shlex
 import shutil
 import sys
 import warnings
@@ -16,6 +14,7 @@ import dagster as dg
 from pygraphviz import AGraph
 
 from helpers import show_graph
+from terminal import show_command
 from waiting import still_working
 
 SHIPPED = Path(__file__).parent
@@ -109,13 +108,4 @@ def run_days(
 
 
 def show_terminal_command() -> None:
-    """In JupyterLab, print a command that depends on neither the terminal's folder nor its PATH."""
-    words = [sys.executable, str(Path("start_dagster.py").resolve())]
-    if "JPY_SESSION_NAME" not in os.environ:
-        print("In JupyterLab, this cell prints a command with your computer's paths.")
-        print("Elsewhere, go to the folder that lesson.folder names, and run:")
-        print("python start_dagster.py")
-    elif os.name == "nt":  # PowerShell
-        print("&", *("'" + word.replace("'", "''") + "'" for word in words))
-    else:
-        print(shlex.join(words))
+    show_command(script=Path("start_dagster.py"), folder_name="lesson.folder")

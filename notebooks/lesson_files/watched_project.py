@@ -2,11 +2,8 @@
 
 import io
 import json
-import os
 import random
-import shlex
 import shutil
-import sys
 from contextlib import redirect_stdout
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
@@ -17,6 +14,7 @@ from IPython.display import display
 from helpers.errors import CourseError
 from helpers.services import Sandbox
 from project_runner import Project, Variables
+from terminal import show_command
 
 MONITORING = Path(__file__).with_name("monitoring")
 RUNS = "billing_data_history.runs"
@@ -72,13 +70,5 @@ class WatchedProject(Project):
         display(picture, metadata={"image/png": {"alt": CHART}}, raw=True)
 
     def show_dashboard_command(self) -> None:
-        """In JupyterLab, print a command that needs neither the terminal's folder nor its PATH."""
-        words = [sys.executable, "-m", "marimo", "run", str(self.folder / "dashboard.py")]
-        if "JPY_SESSION_NAME" not in os.environ:
-            print("In JupyterLab, this cell prints a command with your computer's paths.")
-            print("Elsewhere, go to the folder that project.folder names, and run:")
-            print("python -m marimo run dashboard.py")
-        elif os.name == "nt":  # PowerShell
-            print("&", *("'" + word.replace("'", "''") + "'" for word in words))
-        else:
-            print(shlex.join(words))
+        dashboard = self.folder / "dashboard.py"
+        show_command("-m", "marimo", "run", script=dashboard, folder_name="project.folder")
