@@ -138,7 +138,8 @@ def test_a_known_problem_is_not_repeated_after_an_outage(project, alerts):
 
 
 def test_the_drill_and_a_damaged_memory_each_send_one_alert(project, alerts):
-    assert len(alerts({"JOB__ENVIRONMENT": "drill"})) == 1
+    (alert,) = alerts({"JOB__ENVIRONMENT": "drill"})
+    assert alert.endswith("There is no environment called drill.")
     (project.folder / ".state" / "drill-watch" / "told.json").write_bytes(b"")
     assert len(alerts({"JOB__ENVIRONMENT": "drill"})) == 1
 

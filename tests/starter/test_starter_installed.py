@@ -10,7 +10,7 @@ import pytest
 
 from dlt_course.commands.new import STARTER, starter_files
 from helpers.paths import COURSE
-from support import DLT_COURSE, query, serving
+from support import DLT_COURSE, query, recipe, serving
 
 pytestmark = pytest.mark.install
 
@@ -48,8 +48,14 @@ def test_a_new_project_loads_and_passes_its_checks(unpacked_wheel, tmp_path, pyt
     assert query(folder / "dev.duckdb", "SELECT count(*) FROM billing_data.invoices") == [(2500,)]
     run("uv", "run", "pytest", **offline)
     if resolution == "highest":
+        taught = {folder / f"from_lesson_{n}.py": recipe(n) for n in ("21", "22")}
+        taught[folder / "tests" / "test_recorded.py"] = recipe("23")
+        for file, text in taught.items():  # what a learner pastes in must pass the checks too
+            file.write_text(f"{text}\n", encoding="utf-8")
         for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]):
             run("uv", "run", *check, **offline)
+        for file in taught:
+            file.unlink()
 
     run("git", "init", cwd=folder)
     tracked = run("git", "ls-files", "--others", "--exclude-standard", cwd=folder).splitlines()

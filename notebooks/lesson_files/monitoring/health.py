@@ -74,6 +74,8 @@ def read() -> tuple[list[Run], set[str]]:
     """The latest runs, without backfills; and the data's columns, each as table.column."""
     dataset = dlt.config.get("job.dataset", str) or f"{import_module('source').NAME}_data"
     environment = dlt.config["job.environment"]
+    if not dlt.config.get(f"destination.{environment}.destination_type"):
+        raise ValueError(f"There is no environment called {environment}.")
     with TemporaryDirectory() as scratch:  # never the job's own working directory
         reader = dlt.pipeline("reader", scratch, destination=environment, dataset_name=dataset)
         database = reader.sql_client()
