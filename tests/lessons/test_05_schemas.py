@@ -115,6 +115,10 @@ def test_the_recipe_keeps_every_value_and_name(tmp_path):
     assert "userId" in (tmp_path / "schemas" / "courier.schema.yaml").read_text(encoding="utf-8")
 
 
+def test_the_recipe_stops_at_a_fee_that_it_would_have_to_round(tmp_path):
+    assert "Rescaling Decimal" in ship(tmp_path, [{"id": 1, "fee": 19.995}]).stderr
+
+
 def test_the_recipe_stops_at_a_forgotten_hint_and_the_advised_cure_works(tmp_path):
     assert ship(tmp_path, [{"id": 1, "km": 10}]).returncode == 0
     rows = [{"id": 1, "km": 10}, {"id": 2, "km": 10.5}]
