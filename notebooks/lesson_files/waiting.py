@@ -9,7 +9,7 @@ from typing import TextIO
 
 
 @contextmanager
-def still_working(screen: TextIO | None = None) -> Iterator[None]:
+def still_working(screen: TextIO | None = None, after: int = 1) -> Iterator[None]:
     """Count the seconds on one line. Whatever is printed next takes that line's place."""
     done = Event()
 
@@ -17,7 +17,8 @@ def still_working(screen: TextIO | None = None) -> Iterator[None]:
         for seconds in count(1):
             if done.wait(1):
                 return
-            print(f"Working, {seconds} s", end="\r", file=screen or sys.stdout, flush=True)
+            if seconds >= after:
+                print(f"Working, {seconds} s", end="\r", file=screen or sys.stdout, flush=True)
 
     (ticker := Thread(target=tick)).start()
     try:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import time
 import unicodedata
 import zipfile
 from datetime import date
@@ -13,6 +14,7 @@ import pytest
 from openpyxl import Workbook
 
 from file_reader import FileError, Settings, column_names, read_employees, read_text, table_name
+from file_reader.csv_files import read_csv
 from helpers.paths import NOTEBOOKS
 from support import shared
 
@@ -346,3 +348,19 @@ def test_names():
     assert column_names(names) == ["Note__1", "note__2", "column", "dlt_id", "unit_price"]
     files = ["sales_2024.01.csv", "q'uote.csv", "own [1].xlsx", "___.csv"]
     assert list(map(table_name, files)) == ["sales_2024_01", "q_uote", "own_[1]", "table"]
+
+
+def test_a_long_read_shows_a_sign_of_life_and_a_short_one_none(tmp_path, monkeypatch, capsys):
+    (path := tmp_path / "staff.csv").write_text("name,town\nAda,Leeds\n", encoding="utf-8")
+    read_text(path)
+    assert capsys.readouterr().out == ""
+
+    def slowly(path, settings):
+        for _ in range(300):
+            if "Working" in capsys.readouterr().out:
+                return read_csv(path, settings)
+            time.sleep(0.1)
+        pytest.fail("Nothing was printed")
+
+    monkeypatch.setattr("file_reader.tables.read_csv", slowly)
+    assert len(read_text(path)) == 1

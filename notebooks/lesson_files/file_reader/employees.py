@@ -15,6 +15,7 @@ from file_reader.names import plain_name
 from file_reader.rows import StoredNumber, Table
 from file_reader.settings import FileError, Settings
 from file_reader.tables import read_table
+from waiting import still_working
 
 TYPES = {
     "employee_id": pa.int64(),
@@ -33,6 +34,7 @@ _NO_TEXT = {"", "-", "–", "—"}
 _NO_FIGURE = _NO_TEXT | {"NA", "N/A", "NULL", "\\N"}  # NA and Null can be people's names
 
 
+@still_working(after=3)
 def read_employees(
     path: str | Path, settings: Settings | None = None, columns: Sequence[str] = tuple(TYPES)
 ) -> pa.Table:

@@ -8,6 +8,7 @@ from file_reader.csv_files import read_csv
 from file_reader.rows import Table
 from file_reader.settings import MAX_FILE_MB, FileError, LimitError, Settings
 from file_reader.workbooks import read_workbook
+from waiting import still_working
 
 
 def read_table(path: str | Path, settings: Settings) -> Table:
@@ -23,6 +24,7 @@ def read_table(path: str | Path, settings: Settings) -> Table:
         raise FileError(f"Cannot open {path.name}: {error.strerror}.") from None
 
 
+@still_working(after=3)
 def read_text(path: str | Path, settings: Settings | None = None) -> pd.DataFrame:
     """Every value as it was typed. The index holds each row's line in the file."""
     names, rows = read_table(path, settings or Settings())
