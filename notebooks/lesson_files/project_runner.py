@@ -92,7 +92,7 @@ class Project:
             patch.object(sys, "path", [str(self.folder), *sys.path]),
             patch.object(sys, "dont_write_bytecode", True),
             patch.object(logging.getLogger("dlt"), "filters", []),
-            patch.object(run_context, "global_dir", lambda: str(self.folder / ".dlt")),  # not ~
+            patch.object(run_context, "global_dir", lambda: str(self.folder / ".state")),  # not ~
         ):
             try:
                 run_context.switch_context(str(self.folder))
