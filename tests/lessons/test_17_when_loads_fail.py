@@ -63,7 +63,7 @@ def test_the_recipe_is_a_plain_script_and_keeps_a_fraction_after_a_whole_number(
     assert run_recipe("17", tmp_path).returncode == 0
     assert_holds(3)
     export(3, fees=[{"code": "late", "amount": 9.5}])
-    run()
+    assert run_recipe("17", tmp_path).returncode == 0
     assert column("amount", "fees") == [Decimal("9.5")]
 
 

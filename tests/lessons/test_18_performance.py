@@ -321,9 +321,15 @@ def test_the_script_is_right_after_a_kill_and_a_rerun(fast, tmp_path, last_state
     fast(nightly(), [{"key": "a", "by": ["x", "y"], "tags": ["t"]}, {"key": "b", "by": ["z"]}])
     tonight = [{"key": "a", "by": ["w"]}, {"key": "c", "late": [1]}]
     (tmp_path / "tonight.jsonl").write_bytes(as_lines(tonight))
-    reader = str(NOTEBOOKS / "lesson_files")
-    killed = run_recipe("18", tmp_path, KILL, LAST_STATEMENT=last_statement, PYTHONPATH=reader)
+    env = {
+        "LAST_STATEMENT": last_statement,
+        "PYTHONPATH": str(NOTEBOOKS / "lesson_files"),
+        "DESTINATION__DUCKDB__CREDENTIALS": str(tmp_path / "nightly.duckdb"),
+    }
+    killed = run_recipe("18", tmp_path, KILL, **env)
     assert killed.returncode == 9, killed.stderr
+    half_done = "SELECT 1 FROM duckdb_tables() WHERE table_name = 'books__late'"
+    assert query(tmp_path / "nightly.duckdb", half_done), "The killed run loaded another file"
     assert contents(fast(nightly(), tonight))[1] == {
         "a": {"key": "a", "books__by 0": {"value": "w"}},
         "b": {"key": "b", "books__by 0": {"value": "z"}},

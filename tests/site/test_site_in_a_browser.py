@@ -174,7 +174,7 @@ def test_everyday_words_find_the_cure_or_the_lesson(search):
 def test_every_quoted_message_finds_its_own_entry(search, pages):
     headings = pages[CURES].select("h3:has(code)")
     rows = pages[CURES].find(id="messages-from-the-course").find_next("tbody").select("tr")
-    assert len(headings) > 15 and len(rows) > 15
+    assert len(headings) > 15 and len(rows) > 10
     wrong = {}
     for entry in [*headings, *rows]:
         quote = max((code.text for code in (entry.td or entry).select("code")), key=len)

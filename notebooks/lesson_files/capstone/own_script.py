@@ -118,10 +118,11 @@ class OwnScript:
         if not (blank := self.blanks().get(name)):
             return "in your script already, and left as it is there"
         answer = get_ipython().user_ns.get(name, ...)
+        check = getattr(import_module("20_capstone"), name)
         try:
             if answer is ...:
                 raise NotImplementedError
-            getattr(import_module("20_capstone"), name)(answer)  # the exercise's check
+            check(answer)
         except NotImplementedError:
             return "not attempted yet"
         except Exception:
